@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from anndata import AnnData
-from gateforest.gating.adaptation_terms import Reducer
+from gateforest.gating.reduction import Reducer
 from gateforest.gating.logic import evaluate
 from gateforest.hierarchy import marker_terms, parse_gate, preset_names
 from mudata import MuData

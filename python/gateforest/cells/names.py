@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from .antibodies import antibody_key, antigen_key, genes_of, read_antibody
 from .controls import is_control, is_isotype
+from .dataset import PROTEIN, RNA
 from .genes import gene_symbol, identifier_type, is_nuisance_gene
 from .spelling import as_seurat, spelling
 
@@ -22,6 +25,7 @@ __all__ = [
     "is_isotype",
     "is_nuisance_gene",
     "match_feature",
+    "unwanted",
 ]
 
 Kind = Literal["antibody", "gene", "other"]
@@ -95,3 +99,10 @@ def closest_features(name: str, features: Sequence[str], *, kind: Kind) -> list[
     index = _index(features, form)
     close = [features[at] for key in difflib.get_close_matches(form(name), index, n=5) for at in index[key]]
     return list(dict.fromkeys(related + close))[:5]
+
+
+@lru_cache(maxsize=4)
+def unwanted(modality: str, features: tuple[str, ...]) -> np.ndarray:
+    """The features that tell donors and samples apart, and not cell types."""
+    test = {PROTEIN: is_control, RNA: is_nuisance_gene}.get(modality)
+    return np.array([test is not None and test(name) for name in features], dtype=bool)

@@ -12,6 +12,7 @@ from .modality import row_blocks
 
 CELLS_TO_CALL_CONSTANT = 10
 COUNTS_TO_CALL_UNSTAINED = 50
+KEPT = (0.4, 1.0)
 Ranges = dict[int, tuple[np.ndarray, np.ndarray]]
 
 
@@ -44,11 +45,20 @@ class Normalised:
         """`read`, to be run later."""
         job, present = self.cells.modalities[name].dense_job(rows, columns), self.present(name)[rows]
         if self.is_counts(name):
-            job = Job(_logged, job, factors=self._size_factors(rows) if name == RNA else None)
+            job = Job(_logged, job, factors=self.size_factors(rows) if name == RNA else None)
         if name != PROTEIN:
             return Job(_blanked, job, gaps=~present)
         measured = self.measured(name) if columns is None else self.measured(name)[:, columns]
         return Job(_blanked, job, gaps=~(measured[self.batch[rows]] & present[:, None]))
+
+    def summed(self, name: str, rows: np.ndarray, partners: np.ndarray, columns: np.ndarray) -> Job:
+        """`job` for droplets that each hold a cell and its partner."""
+        share: np.ndarray | None = None
+        if name == RNA:
+            own, other = self.totals(RNA)[rows], self.totals(RNA)[partners]
+            share = (own / np.maximum(own + other, 1e-9)).astype(np.float32)[:, None]
+        parts = (self.job(name, cells, columns) for cells in (rows, partners))
+        return Job(_summed, *parts, counts=self.is_counts(name), share=share)
 
     def read_sparse(self, name: str, rows: np.ndarray) -> sp.csr_matrix:
         """Every feature of a modality too wide to hold densely. Unmeasured reads as zero."""
@@ -58,7 +68,7 @@ class Normalised:
             return block
         values = np.maximum(block.data, 0)
         if name == RNA:
-            values *= np.repeat(self._size_factors(rows), np.diff(block.indptr))
+            values *= np.repeat(self.size_factors(rows), np.diff(block.indptr))
         return sp.csr_matrix((np.log1p(values, out=values), block.indices, block.indptr), shape=block.shape)
 
     def in_panel(self, name: str) -> np.ndarray:
@@ -77,7 +87,7 @@ class Normalised:
             for batch in range(len(self.cells.batches))
         ]
 
-    def _size_factors(self, rows: np.ndarray) -> np.ndarray:
+    def size_factors(self, rows: np.ndarray) -> np.ndarray:
         totals = self.totals(RNA)[rows]
         return (1e4 / np.where(totals > 0, totals, 1)).astype(np.float32)
 
@@ -131,6 +141,21 @@ def _logged(counts: np.ndarray, factors: np.ndarray | None) -> np.ndarray:
     if factors is not None:
         block *= factors[:, None]
     return np.log1p(block, out=block)
+
+
+def _summed(one: np.ndarray, other: np.ndarray, counts: bool, share: np.ndarray | None) -> np.ndarray:
+    """On a scale that is not known to add up, a droplet shows the higher of its two cells."""
+    if not counts:
+        return np.maximum(one, other)
+    one, other = np.expm1(one), np.expm1(other)
+    if share is not None:
+        return np.log1p(share * one + (1 - share) * other)
+    # Real doublets hold less than two cells' antibody, and size alone must not pass for a doublet's mark.
+    random, total = np.random.default_rng(0), one + other
+    order = np.argsort(np.sqrt(np.arange(1, len(total) + 1)) @ np.nan_to_num(total), kind="stable")
+    kept = random.uniform(*KEPT, (len(total), 1))
+    total[:, order] = random.binomial(np.nan_to_num(total[:, order]).round().astype(int), kept) + 0 * total[:, order]
+    return np.log1p(total)
 
 
 def _blanked(block: np.ndarray, gaps: np.ndarray) -> np.ndarray:

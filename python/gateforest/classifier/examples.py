@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..gating import SplitGates, memberships
+from ..gating import SplitGates
 from ..gating.logic import Verdict
 from ..hierarchy import SplitOptions
 from .outcome import sole_gate
 from .roles import Role, capped, hold_out
 from .run import Run
 
-CONFIDENT = 0.95
+CONFIDENT = 0.9
 MIN_STRAYS = 3
 
 
@@ -27,7 +27,7 @@ class Examples:
     """Cells by classes."""
     roles: np.ndarray
     thin: np.ndarray
-    """For each subset, whether it has too few gated cells to be learnt."""
+    """For each subset, whether it has too few cells to be learnt."""
 
     @classmethod
     def from_gates(
@@ -40,10 +40,8 @@ class Examples:
             Role.OVERLAP
         )
         if options.grow and measured.any():
-            shaping = np.isin(examples.roles, [Role.UNUSED, Role.CALIBRATION])
-            examples.targets[measured] = memberships(
-                gates, rows[measured], verdicts.value[measured], shaping[measured]
-            )
+            examples.targets = gates.memberships(rows) * measured[:, None]
+            examples.thin |= (examples.targets[:, :-1] >= CONFIDENT).sum(axis=0) < min(options.min_cells, MIN_STRAYS)
         # Cells of a subset that can't be learnt must not pass for a sibling's.
         thin = np.flatnonzero(examples.thin)
         examples.targets[:, -1] += examples.targets[:, thin].sum(axis=1)

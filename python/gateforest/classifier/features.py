@@ -45,8 +45,8 @@ class FeatureReader:
         """Cells by features, NaN where unmeasured."""
         return self.job(rows).result()
 
-    def job(self, rows: np.ndarray) -> Job:
-        """`read`, to be run later."""
+    def job(self, rows: np.ndarray, partners: np.ndarray | None = None) -> Job:
+        """`read`, to be run later. With `partners`, which need a reader without gates, of simulated doublets."""
         parts, places = [], []
         plain: dict[str, list[int]] = {}
         for i, channel in enumerate(self.channels):
@@ -56,7 +56,7 @@ class FeatureReader:
             elif channel.found:
                 plain.setdefault(channel.modality, []).append(i)
         parts += [
-            self._read_modality(name, [self.channels[i] for i in at], rows) for name, at in plain.items()
+            self._read_modality(name, [self.channels[i] for i in at], rows, partners) for name, at in plain.items()
         ]
         shape = (len(rows), len(self.features))
         return Job(_side_by_side, *parts, places=[*places, *plain.values()], shape=shape)
@@ -70,10 +70,11 @@ class FeatureReader:
             and bool(self.run.registration)
         )
 
-    def _read_modality(self, modality: str, channels: list[Channel], rows: np.ndarray) -> Job:
+    def _read_modality(self, modality: str, channels: list[Channel], rows: np.ndarray, partners: np.ndarray | None) -> Job:
         sources = np.array([channel.columns for channel in channels]).T
         columns = np.unique(sources[sources >= 0])
-        job = self.run.data.job(modality, rows, columns)
+        data = self.run.data
+        job = data.job(modality, rows, columns) if partners is None else data.summed(modality, rows, partners, columns)
         if modality == PROTEIN and self.run.registration:
             job = self.run.registration.job(job, rows, columns)
         return Job(_by_channel, job, columns=columns, sources=sources, batches=self.run.data.batch[rows])

@@ -18,7 +18,7 @@ from .split_model import Learner, SplitModel, columns_of
 
 KIND = Kind(
     "model",
-    1,
+    2,
     ("roots", "feature", "children"),
     "train it again",
     "Train with fewer trees or a lower max_depth.",
@@ -35,19 +35,13 @@ def to_form(model: Model) -> dict[str, Any]:
             "uses_gates": split.uses_gates,
             "cuts": [[*key, *astuple(cut)] for key, cut in split.cuts.items()],
         }
-        if learner := split.learner:
-            entry |= {
-                "features": learner.features,
-                "classes": learner.classes.tolist(),
-                "projected": list(learner.projections),
-            }
-            arrays |= {f"split{number}_{name}": array.ravel() for name, array in _arrays(learner).items()}
-        splits.append(entry)
+        splits.append(entry | _stored(split.learner, f"split{number}_", arrays))
     manifest = {
         "versions": model.versions,
         "hierarchy": model.hierarchy.to_text(),
         "settings": model.settings,
         "splits": splits,
+        "doublets": _stored(model.doublets, "doublets_", arrays),
         "tables": {name: table.to_dict("split")["data"] for name, table in model.tables.items()},
     }
     return sealed(KIND, manifest, arrays)
@@ -59,11 +53,15 @@ def from_form(form: Mapping[str, Any]) -> Model:
         return _model(manifest, arrays)
 
 
-def _arrays(learner: Learner) -> dict[str, np.ndarray]:
-    arrays = vars(learner.forest) | {"calibration": learner.calibration.curves, "reliance": learner.reliance}
+def _stored(learner: Learner | None, prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Adds the learner's arrays, and gives its part of the manifest."""
+    if learner is None:
+        return {}
+    own = vars(learner.forest) | {"calibration": learner.calibration.curves, "reliance": learner.reliance}
     for i, projection in enumerate(learner.projections.values()):
-        arrays |= {f"centre{i}": projection.centre, f"weights{i}": projection.weights}
-    return arrays
+        own |= {f"centre{i}": projection.centre, f"weights{i}": projection.weights}
+    arrays |= {prefix + name: array.ravel() for name, array in own.items()}
+    return {"features": learner.features, "classes": learner.classes.tolist(), "projected": list(learner.projections)}
 
 
 def _model(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
@@ -73,22 +71,27 @@ def _model(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     )
     require(all(isinstance(settings[name], dict) for name in ("values", "batches")), "its settings")
     for number, (node, entry) in enumerate(zip(hierarchy.splits, manifest["splits"], strict=True)):
-        own = {name.removeprefix(f"split{number}_"): array for name, array in arrays.items()}
-        learner = _learner(entry, own, len(node.children)) if "features" in entry else None
+        learner = _learner(entry, f"split{number}_", arrays, len(node.children) + 1)
         cuts = {(marker, batch): Cut(*levels) for marker, batch, *levels in entry["cuts"]}
         splits[node.name] = SplitModel(
             SplitOptions().updated(entry["options"]), learner, bool(entry["uses_gates"]), cuts
         )
     tables = {name: table_of(name, manifest["tables"][name]) for name in COLUMNS}
-    return Model(hierarchy, splits, settings, dict(manifest["versions"]), tables)
+    entry = manifest["doublets"] if manifest["format"] > 1 else {}
+    doublets = _learner(entry, "doublets_", arrays, len(hierarchy.root.children) + 2)
+    return Model(hierarchy, splits, settings, dict(manifest["versions"]), tables, doublets)
 
 
-def _learner(entry: dict[str, Any], arrays: dict[str, np.ndarray], subsets: int) -> Learner:
+def _learner(entry: dict[str, Any], prefix: str, arrays: dict[str, np.ndarray], most: int) -> Learner | None:
+    """`most` is the number of classes that it may have."""
+    if "features" not in entry:
+        return None
+    arrays = {name.removeprefix(prefix): array for name, array in arrays.items()}
     features, classes = (
         [Feature(*feature) for feature in entry["features"]],
         np.array(entry["classes"], dtype=int),
     )
-    require(classes.ndim == 1 and set(classes.tolist()) <= set(range(subsets + 1)), "a split's classes")
+    require(classes.ndim == 1 and set(classes.tolist()) <= set(range(most)), "a split's classes")
     projections = {}
     for i, modality in enumerate(entry["projected"]):
         width = len(columns_of(features, modality))

@@ -48,7 +48,7 @@ def learn(
         weights *= cleaning_weights(values, labels, seed)
         examples.roles[chosen[weights == 0]] = Role.NOISE
         chosen, labels, values, weights = (array[weights > 0] for array in (chosen, labels, values, weights))
-    projections, design = _project(values, labels, features)
+    projections, design = projected(values, labels, features)
     everyone = [np.arange(len(chosen))]
     groups = batch_groups(labels, batches[chosen], examples.draws[chosen]) if options.per_batch else everyone
 
@@ -83,7 +83,7 @@ def _tuning_cells(examples: Examples, batches: np.ndarray) -> np.ndarray:
     return held[capped(examples.labels[held], batches[held], examples.draws[held], TUNING_CELLS)]
 
 
-def _project(
+def projected(
     values: np.ndarray, labels: np.ndarray, features: list[Feature]
 ) -> tuple[dict[str, Projection], np.ndarray]:
     projections, parts = {}, [values]

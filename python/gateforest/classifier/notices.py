@@ -4,11 +4,13 @@ import numpy as np
 
 from ..cells import PROTEIN, Cells
 from ..errors import listing, warn
+from ..gating.reduction import Reducer
 from ..hierarchy import Hierarchy, Subset
 from ..progress import Progress
 from ..protein.landmarks import MIN_CELLS
 from .checks import CHECK_PASSES
 from .model import Model
+from .outcome import DOUBLET, LOW_QUALITY
 from .run import Run
 
 NOTABLE_OVERLAP = 0.01
@@ -30,6 +32,16 @@ def about_input(run: Run, progress: Progress, *, uses_gates: bool) -> None:
     )
     if len(inexact):
         progress("Matched " + ", ".join(f"{row.marker} to {row.feature}" for row in inexact.itertuples()))
+    if failed := [run.batch_names[batch] for batch in run.data.failed]:
+        warn(
+            f"The staining failed in {listing(failed)}: every droplet holds the same mix of unbound antibody. "
+            "Gates that need an antibody label no cell there. Gate on genes, or leave the batch out."
+        )
+    elif uses_gates and (dead := _needed_and_dead(run)):
+        warn(
+            f"All zero or constant: {listing(dead)}. A subset that must be positive for such an antibody gets no "
+            "cells, and the other gates go on without it. Gate on another marker, or on its gene."
+        )
     if registration := run.markers.registration:
         sizes = np.bincount(run.data.batch[run.markers.fitted], minlength=len(run.batch_names))
         if (sizes >= MIN_CELLS).any() and (
@@ -53,6 +65,12 @@ def about_input(run: Run, progress: Progress, *, uses_gates: bool) -> None:
         )
 
 
+def about_droplets(codes: np.ndarray, progress: Progress) -> None:
+    kinds = {"doublets": (codes == DOUBLET).sum(), "empty or nearly empty droplets": (codes == LOW_QUALITY).sum()}
+    if found := [f"{number:,} {kind}" for kind, number in kinds.items() if number]:
+        progress(f"Set aside {' and '.join(found)}")
+
+
 def about_training(model: Model) -> None:
     metrics = model.metrics[model.metrics["held_out"] == "evaluation"]
     for split, row in zip(model.hierarchy.splits, _split_rows(model), strict=True):
@@ -70,6 +88,11 @@ def about_training(model: Model) -> None:
         if row.method == "forest" and len(thin := own[own["gated"] < least]):
             sizes = ", ".join(f"'{subset.subset}' has {subset.gated}" for subset in thin.itertuples())
             warn(f"A subset needs {least} gated cells to be learnt, and gets no cells otherwise: {sizes}.")
+        if row.method == "forest" and len(absent := own[(own["gated"] >= least) & (own["trained"] == 0)]):
+            warn(
+                f"No population fits the gate of {listing(absent['subset'])}, so no cell gets that label. If the "
+                "cells are there, look at the gate's markers and set their thresholds."
+            )
         if row.overlap > NOTABLE_OVERLAP * row.cells:
             counts = model.gate_counts.query("overlap > 0")
             names = counts["subset"][counts["node"] == split.name].unique()
@@ -84,6 +107,13 @@ def about_training(model: Model) -> None:
 
 def unmeasured(cells: int, where: str) -> str:
     return f"{cells:,} cells stay at the parent, because {where} needs a feature that is unmeasured or blank."
+
+
+def _needed_and_dead(run: Run) -> list[str]:
+    """Those that no stand-in covers."""
+    reduce = Reducer(lambda m: run.channels[m].found and run.channels[m] not in run.markers.dead)
+    lacking = [m for subset in run.markers.hierarchy.subsets if subset.gate for m in reduce.lacking(subset.gate)]
+    return [str(marker) for marker in dict.fromkeys(lacking) if run.channels[marker] in run.markers.dead]
 
 
 def _split_rows(model: Model) -> list:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..cells.screened import Screened
 from ..gating import SplitGates
 from ..gating.logic import Verdict
 from .features import FeatureReader
 from .split_model import Learner
 
-DOUBT, STRAY, UNMEASURED, UNTRAINED = -1, -2, -3, -4
-STATUSES = ("leaf", "doubt", "fits no subset", "unmeasured", "untrained split")
+DOUBT, STRAY, UNMEASURED, UNTRAINED, DOUBLET, LOW_QUALITY = -1, -2, -3, -4, -5, -6
+STATUSES = ("leaf", "doubt", "fits no subset", "unmeasured", "untrained split", "doublet", "low quality")
 """A status's position is minus its code."""
 
 
@@ -23,6 +24,11 @@ class Outcome:
     gated: np.ndarray
     """The position of the one gate that the cell passes, or -1."""
     roles: np.ndarray | None = None
+
+
+def set_aside(data: Screened, doublets: np.ndarray) -> np.ndarray:
+    """For each droplet, the code of why it enters no split, or 0."""
+    return np.select([data.low_quality, data.empty, doublets], [LOW_QUALITY, UNMEASURED, DOUBLET], 0)
 
 
 def sole_gate(verdicts: np.ndarray) -> np.ndarray:

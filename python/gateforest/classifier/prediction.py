@@ -5,6 +5,7 @@ import numpy as np
 from ..cells import PROTEIN, Cells
 from ..cells.channels import Channels
 from ..cells.normalised import Normalised
+from ..cells.screened import Screened
 from ..errors import GateforestError, listing, warn
 from ..gating import SplitGates
 from ..gating.thresholds import Cuts
@@ -13,6 +14,7 @@ from ..progress import Progress, silent
 from ..protein.landmarks import MIN_CELLS
 from ..threads import repeatable
 from . import notices, outcome
+from .doublets import find_doublets
 from .features import FeatureReader
 from .model import Model
 from .outcome import UNMEASURED, Outcome
@@ -28,6 +30,8 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
         notices.about_start(cells, progress)
         run = restart(cells, model, threads)
         notices.about_input(run, progress, uses_gates=True)
+        doublets = find_doublets(run, model.doublets)
+        run.markers.fitted &= ~doublets
         missing: dict[str, None] = {}
 
         def decide(split: Subset, rows: np.ndarray, members: np.ndarray) -> Outcome:
@@ -38,7 +42,7 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
                 warn(notices.unmeasured(stuck, where))
             return decided
 
-        result = walk(model.hierarchy, run.data.empty, decide)
+        result = walk(model.hierarchy, outcome.set_aside(run.data, doublets), decide)
     if missing:
         warn(f"The data lacks {len(missing):,} of the model's features: {listing(missing)}.")
     return result
@@ -46,7 +50,7 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
 
 def restart(cells: Cells, model: Model, threads: int | None = None) -> Run:
     """A run on these cells, with the model's settings for the batches that it was trained on."""
-    data = Normalised(cells)
+    data = Screened(cells)
     trained_as = {fingerprint: name for name, fingerprint in model.settings["batches"].items()}
     names = [trained_as.get(fingerprint) for fingerprint in data.fingerprints()]
     if (model.importances["modality"] == PROTEIN).any() and PROTEIN in cells.modalities:

@@ -13,7 +13,7 @@ from ..hierarchy import Hierarchy, Subset
 from ..progress import Progress, silent
 from ..threads import repeatable
 from .model import Model
-from .outcome import STATUSES, Outcome
+from .outcome import DOUBLET, STATUSES, Outcome
 from .result import Result
 from .roles import Role
 from .training import Trainer
@@ -49,7 +49,12 @@ def refit(
                 return trainer.decide(split, rows, members)
             return _replay(previous, model.hierarchy, split.name, rows)
 
-        result = walk(hierarchy, trainer.run.data.empty, decide)
+        if kept:
+            trainer.doublets = model.doublets
+            set_aside = trainer.set_aside((previous.columns["_status"] == STATUSES[-DOUBLET]).to_numpy())
+        else:
+            set_aside = trainer.screen()
+        result = walk(hierarchy, set_aside, decide)
         return _merged(model, trainer.model(), [split.name for split in kept]), result
 
 

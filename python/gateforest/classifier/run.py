@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..cells import PROTEIN
 from ..cells.channels import Channels
-from ..cells.normalised import Normalised
+from ..cells.screened import Screened
 from ..gating import MarkerValues
 from ..gating.failed_stains import estimate_failed_stains
 from ..hierarchy import Hierarchy
@@ -45,7 +45,8 @@ class Run:
         return cls(markers, threads or usable_cores())
 
     @property
-    def data(self) -> Normalised:
+    def data(self) -> Screened:
+        assert isinstance(self.markers.data, Screened)
         return self.markers.data
 
     @property

@@ -1,12 +1,10 @@
 """Which features a split's forest gets: its gates' markers, and the best of the rest."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from ..cells import PROTEIN, RNA
+from ..cells import PROTEIN
 from ..cells.channels import kind_of
-from ..cells.names import is_control, is_nuisance_gene, match_feature
+from ..cells.names import match_feature, unwanted
 from ..cells.normalised import evenly
 from ..errors import GateforestError, listing
 from ..forest.screening import screen
@@ -59,7 +57,8 @@ def select_features(
     features = []
     for channel in dict.fromkeys(map(gates.channel, gates.terms)) if gates else ():
         columns = [column for column in channel.columns if column >= 0]
-        if channel.modality in allowed and allowed[channel.modality][columns].any():
+        usable = channel.modality in allowed and channel not in run.markers.dead
+        if usable and allowed[channel.modality][columns].any():
             name = run.channels.features(channel.modality)[columns[0]]
             features.append((Feature(channel.modality, name, marker=channel.marker.name), columns))
     for feature, columns in features:
@@ -71,7 +70,7 @@ def select_features(
     for modality, mask in allowed.items():
         names = run.channels.features(modality)
         if modality == PROTEIN or options.features is None:
-            mask &= ~_unwanted(modality, tuple(names))
+            mask &= ~unwanted(modality, tuple(names))
         most = options.antibodies if modality == PROTEIN else options.genes
         if mask.any() and most:
             columns = _screen(
@@ -83,13 +82,6 @@ def select_features(
 
 def _modality(run: Run, name: str) -> str:
     return run.channels.modality(Marker("", PROTEIN if name.casefold() == "adt" else name))
-
-
-@lru_cache(maxsize=4)
-def _unwanted(modality: str, names: tuple[str, ...]) -> np.ndarray:
-    """Features that tell donors and samples apart, and not cell types."""
-    test = {PROTEIN: is_control, RNA: is_nuisance_gene}.get(modality)
-    return np.array([test is not None and test(name) for name in names], dtype=bool)
 
 
 def _screen(

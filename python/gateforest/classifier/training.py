@@ -9,6 +9,7 @@ import pandas as pd
 from ..cells import Cells
 from ..cells.channels import Channels, bare_modality
 from ..cells.normalised import Normalised
+from ..cells.screened import Screened
 from ..cells.settings import check_gates, check_settings
 from ..errors import GateforestError, listing, suggestion
 from ..gating import SplitGates
@@ -17,6 +18,7 @@ from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset
 from ..progress import Progress, silent
 from ..threads import repeatable
 from . import notices, outcome
+from .doublets import find_doublets, learn_doublets
 from .examples import Examples
 from .learning import calibrated, learn
 from .model import Model, current_versions
@@ -25,7 +27,7 @@ from .result import Result
 from .roles import Role
 from .run import Run
 from .selection import allowed_features
-from .split_model import SplitModel
+from .split_model import Learner, SplitModel
 from .tables import SplitRecord, run_tables
 from .walk import walk
 
@@ -53,7 +55,7 @@ def fit(
         trainer = Trainer(
             cells, hierarchy, seed, labels, external, registration, options or {}, threads, progress
         )
-        result = walk(hierarchy, trainer.run.data.empty, trainer.decide)
+        result = walk(hierarchy, trainer.screen(), trainer.decide)
         return trainer.model(), result
 
 
@@ -74,7 +76,7 @@ class Trainer:
     ) -> None:
         self.hierarchy, self.seed, self.progress = hierarchy, seed, progress
         self.defaults = SplitOptions().updated(options)
-        data = Normalised(cells)
+        data = Screened(cells)
         channels = Channels(
             data, hierarchy.markers, cells.batches.names, bare_modality(list(cells.modalities))
         )
@@ -92,6 +94,29 @@ class Trainer:
         notices.about_input(self.run, progress, uses_gates=labels is None)
         self.splits: dict[str, SplitModel] = {}
         self.records: list[SplitRecord] = []
+        self.doublets: Learner | None = None
+        self._top: SplitGates | None = None
+
+    def screen(self) -> np.ndarray:
+        """Learns the doublets from a first look at the top split. Gives what `set_aside` gives."""
+        root, rows = self.hierarchy.root, np.flatnonzero(self.run.markers.fitted)
+        if (options := self.defaults.updated(root.options)).method == "forest":
+            self.progress("Looking for doublets")
+            if self.labels is None:
+                self._top = SplitGates(self.run.markers, root, rows)
+                memberships = self._top.memberships(rows)
+            else:
+                memberships = _given_subset(self.labels[rows], root)[:, None] == np.arange(len(root.children) + 1)
+            self.doublets = learn_doublets(self.run, rows, memberships, options, self.seed)
+        return self.set_aside(find_doublets(self.run, self.doublets))
+
+    def set_aside(self, doublets: np.ndarray) -> np.ndarray:
+        """From here on, the doublets shape nothing. For each droplet, why it enters no split, or 0."""
+        if (self.run.markers.fitted & doublets).any():
+            self.run.markers.fitted, self._top = self.run.markers.fitted & ~doublets, None
+        codes = outcome.set_aside(self.run.data, doublets)
+        notices.about_droplets(codes, self.progress)
+        return codes
 
     def decide(self, split: Subset, rows: np.ndarray, members: np.ndarray) -> Outcome:
         options, subsets = self.defaults.updated(split.options), len(split.children)
@@ -100,7 +125,7 @@ class Trainer:
         draws = np.random.default_rng(self.seed).random(len(self.run.data.cells))[rows[members]]
         record = SplitRecord(split, options)
         if self.labels is None:
-            record.gates = SplitGates(self.run.markers, split, rows[members])
+            record.gates, self._top = self._top or SplitGates(self.run.markers, split, rows[members]), None
             verdicts = record.gates.verdicts(rows)
             gated, measured = outcome.sole_gate(verdicts.value), verdicts.measured.all(axis=1)
             record.verdicts = Verdict(verdicts.value[members], verdicts.measured[members])
@@ -145,6 +170,7 @@ class Trainer:
             },
             versions=current_versions(),
             tables=run_tables(self.run, self.records),
+            doublets=self.doublets,
         )
         notices.about_training(model)
         return model

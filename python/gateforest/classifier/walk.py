@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..hierarchy import UNASSIGNED, Hierarchy, Subset
-from .outcome import STATUSES, UNMEASURED, Outcome
+from .outcome import STATUSES, Outcome
 from .result import Result
 from .roles import Role
 
@@ -17,11 +17,12 @@ WORTH_FOLLOWING = 0.01
 """Below this probability of a subset, the split under it is not run for a cell, and is taken as even."""
 
 
-def walk(hierarchy: Hierarchy, empty: np.ndarray, decide: Decide) -> Result:
+def walk(hierarchy: Hierarchy, set_aside: np.ndarray, decide: Decide) -> Result:
+    """`set_aside` is 0 for the cells to label, and else the code of the reason."""
+    status, empty = -set_aside, set_aside < 0
     nodes = [hierarchy.root, *hierarchy.subsets]
     place = {node.name: i for i, node in enumerate(nodes)}
     label, gated, likeliest = np.zeros((3, len(empty)), dtype=np.int32)
-    status = np.where(empty, -UNMEASURED, 0)
     probabilities = np.full((len(empty), len(nodes)), np.nan, dtype=np.float32, order="F")
     probabilities[:, 0] = 1
     roles = {}

@@ -24,6 +24,8 @@ _STOPS = {
     "fits no subset": "they fit none of the subsets",
     "unmeasured": "a needed feature is unmeasured",
     "untrained split": "the split could not be trained",
+    "doublet": "they are doublets",
+    "low quality": "they are empty or nearly empty droplets",
 }
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ..cells import Cells
 from ..cells.channels import bare_modality
 from ..cells.normalised import Normalised
+from ..cells.screened import Screened
 from ..cells.settings import check_settings
 from ..classifier.run import Run
 from ..errors import GateforestError
@@ -44,7 +45,7 @@ class Check(View):
 
     @classmethod
     def start(cls, cells: Cells, hierarchy: Hierarchy, *, registration: str = "landmark") -> "Check":
-        return cls(_start(Normalised(cells), hierarchy, registration))
+        return cls(_start(Screened(cells), hierarchy, registration))
 
     @property
     def run(self) -> Run:
@@ -126,10 +127,10 @@ class Reregistration(Registration):
     """With other hand-set landmarks. The peaks don't depend on those, so are found once for all edits."""
 
     def __init__(self, earlier: Registration, hierarchy: Hierarchy, fitted: np.ndarray) -> None:
-        self._found: tuple[Peaks, np.ndarray] | None = getattr(earlier, "_found", None)
+        self._found: tuple[Peaks, np.ndarray, np.ndarray] | None = getattr(earlier, "_found", None)
         super().__init__(earlier.channels, hierarchy, method=earlier.method, fitted=fitted)
 
-    def _find_peaks(self) -> tuple[Peaks, np.ndarray]:
+    def _find_peaks(self) -> tuple[Peaks, np.ndarray, np.ndarray]:
         self._found = self._found or super()._find_peaks()
         return deepcopy(self._found)
 

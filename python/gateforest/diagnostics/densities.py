@@ -82,7 +82,7 @@ def shown_numbers(split: Gated) -> Iterator[tuple[str, str, tuple[float, ...]]]:
         if (
             source != ESTIMATED
             # Set by hand, the thresholds of a stain that may be dead would let gates rest on its negatives.
-            and not (channels[marker] in gates.silent and gates.silent[channels[marker]][names.index(batch)])
+            and channels[marker] not in gates.silent
             and len(given) < len(finite)
             and scale == gates.markers.scale(channels[marker])
         ):

@@ -96,6 +96,7 @@ def grow(
     *,
     seed: int,
     threads: int,
+    leaf_cells: int = 1,
 ) -> tuple[Forest, np.ndarray]:
     """A forest and its features' importances. Each group of rows grows an equal share of the trees."""
     from sklearn.tree import DecisionTreeClassifier
@@ -111,6 +112,7 @@ def grow(
         tree = DecisionTreeClassifier(
             max_depth=options.max_depth,
             max_features=options.max_features,
+            min_samples_leaf=leaf_cells,
             random_state=random.integers(2**31),
         )
         return tree.fit(values[drawn], labels[drawn], sample_weight=times)

@@ -1,8 +1,7 @@
-"""Thresholds, gates, and the populations that they point to."""
+"""Gates, and the model that finds their thresholds and their subsets' cells."""
 
 from .cuts import Cut
 from .markers import MarkerValues
-from .populations import memberships
 from .split import SplitGates
 
-__all__ = ["Cut", "MarkerValues", "SplitGates", "memberships"]
+__all__ = ["Cut", "MarkerValues", "SplitGates"]

@@ -10,12 +10,13 @@ from ..cells import PROTEIN, RNA, Cells
 from ..cells.channels import META, Channels, bare_modality
 from ..cells.names import identifier_type
 from ..cells.normalised import Normalised
+from ..cells.screened import Screened
 from ..errors import GateforestError
 from ..hierarchy import Gate, Hierarchy, Marker, SplitOptions, Subset, marker_terms
 from ..progress import Progress, silent
 from ..protein import Registration
 from .adaptation_panel import best_clones, ignores_its_gene
-from .adaptation_terms import Reducer, wanted_positive
+from .reduction import Reducer, wanted_positive
 from .cuts import FLAT
 from .failed_stains import estimate_failed_stains
 from .markers import MarkerValues
@@ -46,7 +47,7 @@ class _Adaptation:
     def __init__(self, cells: Cells, hierarchy: Hierarchy, external: np.ndarray | None) -> None:
         if gateless := [subset.name for subset in hierarchy.subsets if subset.gate is None]:
             raise GateforestError(f"The subset '{gateless[0]}' has no gate to adapt. Give it one.")
-        data = Normalised(cells)
+        data = Screened(cells)
         fitted = ~data.empty if external is None else ~data.empty & ~external
         if not fitted.any():
             raise GateforestError("No cell has counts that could show which markers work.")
@@ -104,9 +105,10 @@ class _Adaptation:
         least = SplitOptions().updated(split.options).min_cells
         while children := self._reduced(split, faint):
             gates = SplitGates(self.markers, replace(split, children=tuple(children)), rows)
-            passed = gates.verdicts(rows).value == 1
-            passed &= passed.sum(axis=1, keepdims=True) == 1
-            thin = [child for child, size in zip(children, passed.sum(axis=0), strict=True) if size < least]
+            passed = gates.memberships(rows)[:, :-1] > 0.5
+            caught = (gates.verdicts(rows).value == 1).sum(axis=0)
+            sizes = np.minimum(passed.sum(axis=0), caught)
+            thin = [child for child, size in zip(children, sizes, strict=True) if size < least]
             if blank := self._without_positives(gates, thin) - faint:
                 faint |= blank
                 self.dead |= {marker for marker in blank if self._is_silent(gates, marker)}
@@ -152,9 +154,7 @@ class _Adaptation:
         }
 
     def _is_silent(self, gates: SplitGates, marker: Marker) -> bool:
-        channel = self.channels[marker]
-        batches = [batch for own, batch in gates.cuts if own == channel]
-        return channel in gates.silent and bool(gates.silent[channel][batches].all())
+        return self.channels[marker] in gates.silent
 
     def _antibodies(self) -> list[Marker]:
         """Those that may be found dead. The user vouches for one by setting its thresholds or landmarks."""

@@ -12,11 +12,11 @@ from ..cells.normalised import Normalised, evenly
 from ..protein.axis import Axis
 from ..protein.landmarks import find_peaks
 from ..protein.registration import SAMPLE_CELLS
-from .lone_peaks import BEYOND_BACKGROUND
 from .markers import MarkerValues
 
 FOLLOWS_GENE, FEWEST_CELLS = 0.58, 20
 """The AUROC that a working antibody reaches for the cells in which its gene is detected."""
+STAINED = np.log(3.5)
 _ISOFORMS = {"PTPRC"}  # every leukocyte has the gene, whichever CD45 it makes
 
 
@@ -69,7 +69,7 @@ def _is_on_every_cell(markers: MarkerValues, channel: Channel) -> bool:
         values = markers.values[channel][markers.batch_rows(batch)]
         if column >= 0 and len(values := values[~np.isnan(values)]):
             excess = np.quantile(values, 0.1) - registration.background[batch]
-            if excess / markers.axis(channel, batch).unit >= BEYOND_BACKGROUND / 2:
+            if excess / markers.unit(channel, batch) >= STAINED:
                 return True
     return False
 

@@ -1,7 +1,8 @@
-"""Kleene's logic on arrays: 1 is true, 0 is false and a half is unknown. Shades between combine alike."""
+"""Gates on arrays. In Kleene's logic, 1 is true, 0 is false and a half is unknown."""
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,21 @@ def evaluate(gate: Gate, truth: Truth) -> Verdict:
     value, measured = _evaluate(gate, truth)
     left_out = np.isnan(value)
     return Verdict(np.where(left_out, UNKNOWN, value), measured & ~left_out)
+
+
+def chance(gate: Gate, truth: Truth) -> np.ndarray:
+    """The probability of passing, if the terms are independent and all measured."""
+    if isinstance(gate, Sign | Compare):
+        return truth(gate)
+    if isinstance(gate, Not | OptionalTerm):
+        return 1 - chance(gate.term, truth) if isinstance(gate, Not) else chance(gate.term, truth)
+    terms = [chance(term, truth) for term in gate.terms]
+    if isinstance(gate, And | First):
+        return reduce(np.multiply, terms) if isinstance(gate, And) else terms[0]
+    at_least = [1.0] + [0.0] * (gate.n if isinstance(gate, AtLeast) else 1)
+    for term in terms:
+        at_least[1:] = [own + (fewer - own) * term for fewer, own in pairwise(at_least)]
+    return np.asarray(at_least[-1])
 
 
 def _evaluate(gate: Gate, truth: Truth) -> Verdict:

@@ -12,13 +12,14 @@ from ..cells.channels import META, Channel, Channels
 from ..cells.jobs import results
 from ..cells.modality import row_blocks
 from ..cells.normalised import evenly
+from ..cells.screened import PANEL
 from ..errors import GateforestError, listing
 from ..hierarchy import Compare, Hierarchy, Marker, Sign, marker_terms
 from ..protein import Registration
 from ..protein.axis import Axis
+from ..protein.landmarks import USUAL_REACH, find_peaks
 from ..protein.registration import SAMPLE_CELLS
 
-ANTIBODIES_FOR_STICKINESS = 8
 _OPERATORS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -45,16 +46,43 @@ class MarkerValues:
             if channels[marker].modality != META
         }
         self.stickiness = np.zeros(len(fitted), dtype=np.float32)
-        """How far each cell lies above its batch's background for antibodies in general."""
+        """How far each cell lies above its batch's usual cell for antibodies in general."""
         for modality in dict.fromkeys(channel.modality for channel in self.values if channel.found):
             self._read(modality)
+        for rows in map(self.batch_rows, range(len(self.data.cells.batches))):
+            self.stickiness[rows] -= np.median(self.stickiness[rows]) if len(rows) else 0
+        self.dead = {
+            channel
+            for channel, values in self.values.items()
+            if channel.modality == PROTEIN and channel.found and np.isnan(values[fitted]).all()
+        }
+        """The antibodies that are all zero or constant in every batch."""
         self.estimated: set[tuple[Channel, int]] = set()
         """The markers and batches whose values `failed_stains` has replaced."""
-        self.axis = cache(self._axis)
+        self._pooled = cache(self._unit_and_lowest)
         self._metadata_truth = cache(self._compare_metadata)
 
     def batch_rows(self, batch: int) -> np.ndarray:
         return np.flatnonzero(self.fitted & (self.data.batch == batch))
+
+    def unit(self, channel: Channel, batch: int) -> float:
+        """What an e-fold change is to counts."""
+        if channel.modality == PROTEIN and self.registration is not None:
+            return float(self.registration.units[channel.columns[batch]])
+        return 1.0 if channel.modality == RNA else self._pooled(channel)[0]
+
+    def corrected(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
+        """One batch's values in the marker's unit, less what merely sticks to each cell."""
+        values = self.values[channel][rows] - self.stickiness[rows] * (channel.modality == PROTEIN)
+        return values.astype(float) / self.unit(channel, self.data.batch[rows[0]])
+
+    def staining(self, channel: Channel, batch: int) -> tuple[float, float, float]:
+        """In the marker's unit: the batch's usual background, its reach, and the marker's lowest peak."""
+        unit, stains = self.unit(channel, batch), self.registration
+        if channel.modality != PROTEIN or stains is None:  # it is no stain, so batches share one scale
+            lowest = self._pooled(channel)[1] / unit
+            return lowest, USUAL_REACH, lowest
+        return stains.background[batch] / unit, stains.reach[batch], stains.lowest[batch, channel.columns[batch]] / unit
 
     def scale(self, channel: Channel) -> str:
         """The scale of the hierarchy's numbers for this marker."""
@@ -115,11 +143,10 @@ class MarkerValues:
             if modality == PROTEIN and self.registration is not None:
                 self.stickiness[part] = _lower_third(block - self.registration.negative[batches])
 
-    def _axis(self, channel: Channel, batch: int) -> Axis:
-        if channel.modality == RNA:
-            return Axis(counts=False)
-        sample = self.values[channel][evenly(self.batch_rows(batch), SAMPLE_CELLS)]
-        return Axis.of(sample, counts=self.data.is_counts(channel.modality))
+    def _unit_and_lowest(self, channel: Channel) -> tuple[float, float]:
+        sample = evenly(self.values[channel][self.fitted & ~np.isnan(self.values[channel])], SAMPLE_CELLS)
+        axis = Axis.of(sample, counts=False)
+        return axis.unit, find_peaks(sample, axis)[0]
 
     def _compare_metadata(self, term: Compare) -> np.ndarray:
         channel = self.channels[term.marker]
@@ -145,7 +172,7 @@ def _lower_third(excess: np.ndarray) -> np.ndarray:
     """Any one cell is negative for most antibodies, so a low quantile shows what merely sticks to it."""
     measured = (~np.isnan(excess)).sum(axis=1)
     value = np.sort(excess, axis=1)[np.arange(len(excess)), measured // 3]
-    return np.where(measured >= ANTIBODIES_FOR_STICKINESS, value, 0)
+    return np.where(measured >= PANEL, value, 0)
 
 
 def signed_channels(markers: MarkerValues, terms: Sequence[Sign | Compare]) -> list[Channel]:

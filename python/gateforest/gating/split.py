@@ -8,11 +8,11 @@ import numpy as np
 from ..cells import PROTEIN, RNA
 from ..cells.channels import META, Channel
 from ..hierarchy import Compare, Sign, Subset, marker_terms
-from .boundary import Evidence, find_cut
 from .cuts import FLAT, HAND_SET, VALLEY, Cut, sign_truth
+from .joint import Fit, fit_split
 from .logic import UNKNOWN, Truth, Verdict, evaluate
 from .markers import MarkerValues, signed_channels
-from .thresholds import Cuts, find_cuts, hand_set
+from .thresholds import Cuts, completed, given_truth
 
 CLEAR_DEPTH, CLEAR_SEPARATION, FLATLY = 0.7, 2.5, 0.6
 """A marker with a valley this deep, between populations this far apart, overrules the forest for a cell
@@ -29,13 +29,32 @@ class SplitGates:
         self.gates = [child.gate for child in split.children if child.gate is not None]
         self.terms = list(dict.fromkeys(term for gate in self.gates for term in marker_terms(gate)))
         self.channels = signed_channels(markers, self.terms)
+        self._members = members[markers.fitted[members]]
         self.cuts: Cuts = dict(known or {})
         wanted = {(c, batch) for c in self.channels for batch, column in enumerate(c.columns) if column >= 0}
-        if wanted - self.cuts.keys() and markers.fitted.any():
-            self.cuts = (
-                find_cuts(markers, split, self.gates, self.channels, members[markers.fitted[members]])
-                | self.cuts
-            )
+        if {key for key in wanted if key[0] not in markers.dead} - self.cuts.keys():
+            self.cuts = completed(markers, split, self.channels, self._fit.cuts) | self.cuts
+
+    @cached_property
+    def _fit(self) -> Fit:
+        """A parent without cells gets its thresholds from the whole sample, so that they can be shown."""
+        rows = self._members if len(self._members) else np.flatnonzero(self.markers.fitted)
+        return fit_split(self.markers, self.split, rows)
+
+    def memberships(self, rows: np.ndarray) -> np.ndarray:
+        """Cells by subsets, with a last column for strays. A row of zeros is a cell that the model left out."""
+        _, own, fitted = np.intersect1d(rows, self._fit.rows, return_indices=True)
+        memberships = np.zeros((len(rows), len(self.gates) + 1))
+        memberships[own] = self._fit.memberships[fitted]
+        if any(self.channel(term).modality == META for term in self.terms):
+            # No feature tells what only metadata rules out, so such a cell would blur the subset it resembles.
+            def but_metadata(term: Sign | Compare) -> np.ndarray:
+                return np.full(len(rows), UNKNOWN) if self.channel(term).modality == META else self.truth(term, rows)
+
+            ruled_out = self.ruled_out(rows, ())
+            memberships[:, :-1] *= ~ruled_out
+            memberships[(ruled_out & (self._evaluate(but_metadata).value > 0)).any(axis=1), -1] = 0
+        return memberships
 
     def channel(self, term: Sign | Compare) -> Channel:
         return self.markers.channels[term.marker]
@@ -47,14 +66,9 @@ class SplitGates:
         channel = self.channel(term)
 
         def in_batch(batch: int, cut: Cut, own: np.ndarray) -> np.ndarray:
-            numbers = hand_set(self.markers, self.split, channel, batch)
-            if numbers is None or (term.sign == "++" and len(numbers) < 3):
-                return sign_truth(
-                    term.sign, self.markers.values[channel][own], cut.negative, cut.positive, cut.bright
-                )
-            return sign_truth(
-                term.sign, self.markers.scaled(channel, own), numbers[0], numbers[1], numbers[-1]
-            )
+            given = given_truth(self.markers, self.split, channel, term.sign, batch, own)
+            values = self.markers.values[channel][own]
+            return sign_truth(term.sign, values, cut.negative, cut.positive, cut.bright) if given is None else given
 
         return self._by_batch(channel, rows, in_batch)
 
@@ -62,21 +76,21 @@ class SplitGates:
         """Cells by gates. A gate that holds only because its markers show nothing is taken as unmeasured."""
         truths = {term: self.truth(term, rows) for term in self.terms}
         value, measured = self._evaluate(truths.__getitem__)
-        if any(silent.any() for silent in self.silent.values()):
-            batches = self.markers.data.batch[rows]
-
-            def if_silent(term: Sign | Compare) -> np.ndarray:
-                silent = self.silent.get(self.channel(term)) if isinstance(term, Sign) else None
-                quiet = np.zeros(len(rows), dtype=bool) if silent is None else silent[batches]
-                return np.where(quiet | np.isnan(truths[term]), truths[term], UNKNOWN)
-
-            empty = self._evaluate(if_silent).value == 1
+        if dead := [t for t in self.terms if isinstance(t, Sign) and self.channel(t) in self.markers.dead]:
+            # A gate that has no stand-in for a dead antibody goes on without it, and finds it on no cell.
+            stained = np.where(self.markers.data.present(PROTEIN)[rows], 0.0, np.nan)
+            truths |= {term: stained + (term.sign == "-") for term in dead}
+            again = self._evaluate(truths.__getitem__)
+            value, measured = np.where(measured, value, again.value), measured | again.measured
+        if silent := [term for term in self.terms if isinstance(term, Sign) and self.channel(term) in self.silent]:
+            alone = {t: truth if t in silent else truth * 0 + UNKNOWN for t, truth in truths.items()}
+            empty = self._evaluate(alone.__getitem__).value == 1
             value[empty], measured[empty] = UNKNOWN, False
         return Verdict(value, measured)
 
     def measurable(self, rows: np.ndarray, used: Collection[Channel]) -> np.ndarray:
         """Whether each cell has those of the gates' markers that a forest relies on."""
-        if all(self.channel(term) in used for term in self.terms):
+        if all(self.channel(term) in used for term in self.terms) and not self.markers.dead & set(used):
             return self.verdicts(rows).measured.all(axis=1)
 
         def present(term: Sign | Compare) -> np.ndarray:
@@ -125,28 +139,17 @@ class SplitGates:
     def _flat_truth(self, term: Sign, batch: int, cut: Cut, rows: np.ndarray) -> np.ndarray:
         channel = self.channel(term)
         values = self.markers.values[channel][rows]
-        low, high = self.markers.axis(channel, batch).position(np.array([cut.low, cut.high]))
-        clear = cut.shape == VALLEY and cut.depth >= CLEAR_DEPTH and high - low >= CLEAR_SEPARATION
+        apart = (cut.high - cut.low) / self.markers.unit(channel, batch)
+        clear = cut.shape == VALLEY and cut.depth >= CLEAR_DEPTH and apart >= CLEAR_SEPARATION
         if not clear or term.sign == "++":
             return values * 0 + UNKNOWN
         return sign_truth(term.sign, cut.aligned(values), 2 - FLATLY, 2 + FLATLY, np.nan)
 
     @cached_property
-    def silent(self) -> dict[Channel, np.ndarray]:
-        """For each marker but genes, the batches in which no cell is positive, so that it may be dead."""
-        silent = {c: np.zeros(len(c.columns), dtype=bool) for c in self.channels if c.modality != RNA}
-        for (channel, batch), cut in self.cuts.items():
-            if channel in silent and cut.shape == FLAT and cut.source != HAND_SET:
-                rows, axis = self.markers.batch_rows(batch), self.markers.axis(channel, batch)
-                rows = rows[~np.isnan(self.markers.values[channel][rows])]
-                evidence = Evidence(
-                    axis.position(self.markers.values[channel][rows]), axis.counts, np.ones(len(rows))
-                )
-                if channel.modality == PROTEIN:
-                    evidence.stickiness = np.maximum(self.markers.stickiness[rows] / axis.unit, 0)
-                whole = self.split is self.markers.hierarchy.root or not len(rows)
-                silent[channel][batch] = whole or find_cut(evidence).shape == FLAT
-        for channel, blank in silent.items():
-            if channel.modality != PROTEIN:  # it is no stain, so one batch with positives vouches for all
-                blank[:] = blank[np.array(channel.columns) >= 0].all()
-        return silent
+    def silent(self) -> set[Channel]:
+        """The markers, genes aside, that are positive on no cell of any batch, so that they may be dead."""
+        shown = {c for (c, _), cut in self.cuts.items() if cut.shape != FLAT or cut.source == HAND_SET}
+        if stains := self.markers.registration:
+            peaks = ~np.isnan(stains.peaks.positive).all(axis=0)
+            shown |= {c for c in self.channels if c.modality == PROTEIN and peaks[list(c.columns)].any()}
+        return {channel for channel in self.channels if channel.modality != RNA and channel.found} - shown

@@ -7,12 +7,9 @@ import numpy as np
 
 from ..cells import PROTEIN
 from ..cells.channels import Channel
-from ..hierarchy import Gate, Subset
-from ..protein.landmarks import MIN_CELLS
-from .cuts import BORROWED, ESTIMATED, FLAT, HAND_SET, LEVELS, TAIL, VALLEY, Cut
-from .lone_peaks import contradictions, settle_lone_peaks
+from ..hierarchy import Subset
+from .cuts import BORROWED, ESTIMATED, FLAT, GRADIENT, HAND_SET, LEVELS, VALLEY, Cut, sign_truth
 from .markers import MarkerValues
-from .search import Search
 
 Cuts = dict[tuple[Channel, int], Cut]
 """By marker and batch, on the scale of the markers' values."""
@@ -22,56 +19,28 @@ def hand_set(markers: MarkerValues, split: Subset, channel: Channel, batch: int)
     return markers.channels.setting([split.thresholds, markers.hierarchy.thresholds], channel, batch)
 
 
-def find_cuts(
-    markers: MarkerValues,
-    split: Subset,
-    gates: Sequence[Gate],
-    channels: Sequence[Channel],
-    members: np.ndarray,
-) -> Cuts:
-    """`members` are the parent's cells that may set thresholds."""
-    batches = range(len(markers.data.cells.batches))
-    given = {
-        (channel, batch): _from_numbers(markers, channel, batch, numbers)
-        for channel in channels
-        for batch in batches
-        if (numbers := hand_set(markers, split, channel, batch)) and _values(markers, channel, batch).size
-    }
-    searches = []
-    for batch, rows in _groups(markers, members).items():
-        settled = {
-            c: given[c, batch].mapped(markers.axis(c, batch).position)
-            for c in channels
-            if (c, batch) in given
-        }
-        searches.append(Search(markers, gates, channels, batch, rows, settled))
-    settle_lone_peaks(searches)
-    found = {
-        (channel, search.batch): cut for search in searches for channel, cut in search.finished().items()
-    }
-    for key in contradictions(searches):
-        del found[key]
-    cuts = dict(found)
+def given_truth(
+    markers: MarkerValues, split: Subset, channel: Channel, sign: str, batch: int, rows: np.ndarray
+) -> np.ndarray | None:
+    """A term's truth by its hand-set thresholds, or None if it has none."""
+    numbers = hand_set(markers, split, channel, batch)
+    if numbers is None or (sign == "++" and len(numbers) < 3):
+        return None
+    return sign_truth(sign, markers.scaled(channel, rows), numbers[0], numbers[1], numbers[-1])
+
+
+def completed(markers: MarkerValues, split: Subset, channels: Sequence[Channel], found: Cuts) -> Cuts:
+    """`found` are the model's cuts, for the batches that have enough of the parent's cells."""
+    cuts, batches = {}, range(len(markers.data.cells.batches))
     for channel in channels:
         lenders = {batch: found[channel, batch] for batch in batches if (channel, batch) in found}
-        for batch in batches:
-            if lenders and batch not in lenders and channel.columns[batch] >= 0:
-                cut = _borrowed(markers, channel, batch, lenders)
-                cuts[channel, batch] = replace(given.get((channel, batch), cut), bright=cut.bright)
-    for channel, batch in markers.estimated:
-        if (channel, batch) in cuts:
-            cuts[channel, batch] = replace(cuts[channel, batch], source=ESTIMATED)
-    return given | cuts
-
-
-def _groups(markers: MarkerValues, members: np.ndarray) -> dict[int, np.ndarray]:
-    """The cells that set each batch's thresholds. If the parent is thin everywhere, the whole batch."""
-    batch = markers.data.batch
-    everyone = np.flatnonzero(markers.fitted)
-    for rows in (members, everyone):
-        if len(large := np.flatnonzero(np.bincount(batch[rows]) >= MIN_CELLS)):
-            return {int(b): rows[batch[rows] == b] for b in large}
-    return {int(np.bincount(batch[everyone]).argmax()): everyone}
+        for batch in (batch for batch in batches if channel.columns[batch] >= 0):
+            cut = lenders.get(batch) or (_borrowed(markers, channel, batch, lenders) if lenders else None)
+            if (numbers := hand_set(markers, split, channel, batch)) and _values(markers, channel, batch).size:
+                cut = replace(_from_numbers(markers, channel, batch, numbers), bright=cut.bright if cut else np.nan)
+            if cut is not None:
+                cuts[channel, batch] = replace(cut, source=ESTIMATED) if (channel, batch) in markers.estimated else cut
+    return cuts
 
 
 def _values(markers: MarkerValues, channel: Channel, batch: int) -> np.ndarray:
@@ -86,13 +55,13 @@ def _from_numbers(markers: MarkerValues, channel: Channel, batch: int, numbers: 
         markers.scaled(channel, markers.batch_rows(batch)),
     )
     below, above = int((scaled <= numbers[0]).sum()), int((scaled >= numbers[1]).sum())
-    margin = markers.axis(channel, batch).unit
+    margin = markers.unit(channel, batch)
     padded = np.r_[values[0] - margin, values, values[-1] + margin].astype(float)
     negative, positive = padded[below], padded[max(len(values) - above + 1, below + 1)]
     centre = (negative + positive) / 2
     low = min(padded[(below + 1) // 2], centre - margin / 4)
     high = max(padded[len(values) + 1 - (above + 1) // 2], centre + margin / 4)
-    return Cut(low, negative, centre, positive, high, VALLEY if above else TAIL, source=HAND_SET)
+    return Cut(low, negative, centre, positive, high, VALLEY if above else GRADIENT, source=HAND_SET)
 
 
 def _borrowed(markers: MarkerValues, channel: Channel, batch: int, lenders: dict[int, Cut]) -> Cut:
@@ -107,5 +76,5 @@ def _borrowed(markers: MarkerValues, channel: Channel, batch: int, lenders: dict
     levels = np.median(
         [[getattr(cut, level) - background(b) for level in LEVELS] for b, cut in lenders.items()], axis=0
     )
-    typical = sorted(lenders.values(), key=lambda cut: cut.clarity)[(len(lenders) - 1) // 2]
+    typical = sorted(lenders.values(), key=lambda cut: cut.depth)[(len(lenders) - 1) // 2]
     return replace(typical.mapped(lambda _: levels + background(batch)), source=BORROWED)

@@ -12,6 +12,8 @@ MIN_CELLS = 30
 MIN_PEAK_SHARE = 0.003
 USUAL_DISTANCE = 2.5
 """From the negative to the positive peak, where no batch shows both."""
+USUAL_REACH, REACHES = 4.0, (1.0, 5.0)
+"""From a batch's background to its brightest antibodies, and the bounds of that."""
 
 
 @dataclass
@@ -22,17 +24,6 @@ class Peaks:
     positive: np.ndarray
     depth: np.ndarray
     """Of the valley between them."""
-
-
-def stained(values: np.ndarray, *, counts: bool) -> np.ndarray:
-    """The cells that took up the stain. The rest would make a false negative peak for every antibody."""
-    measured = ~np.isnan(values)
-    some = measured.any(axis=1)
-    if not counts or not some.any():
-        return some
-    level = np.nansum(Axis().position(values), axis=1) / np.maximum(measured.sum(axis=1), 1)
-    # With few antibodies, a cell that is negative for all of them is dim overall too.
-    return some & ((level > np.median(level[some]) / 2) | (measured.sum(axis=1) < 8))
 
 
 def find_peaks(values: np.ndarray, axis: Axis) -> tuple[float, float, float]:
@@ -50,12 +41,22 @@ def find_peaks(values: np.ndarray, axis: Axis) -> tuple[float, float, float]:
 
 def backgrounds(lowest: np.ndarray) -> np.ndarray:
     """Each batch's usual negative level. Most antibodies are negative on some of its cells."""
-    return np.array([_median(row) for row in lowest])
+    levels = np.array([_median(row) for row in lowest])
+    for _ in range(2):  # antibody by antibody, since a sorted batch is positive throughout for some
+        own = np.array([_median(column) for column in (lowest - levels[:, None]).T])
+        levels = np.array([_median(row) for row in lowest - own + _median(own)])
+    return np.where(np.isnan(levels), _median(levels, 0.0), levels)
 
 
-def place_lone_peaks(peaks: Peaks) -> None:
+def reaches(heights: np.ndarray) -> np.ndarray:
+    """How brightly each batch is stained, from its three highest antibodies. A sorted batch has those too."""
+    highest = np.sort(np.nan_to_num(heights, nan=-np.inf), axis=1)[:, -3:]
+    reach = np.array([_median(row[np.isfinite(row)]) for row in highest]).clip(*REACHES)
+    return np.where(np.isnan(reach), _median(reach, USUAL_REACH), reach)
+
+
+def place_lone_peaks(peaks: Peaks, offset: np.ndarray) -> None:
     """Makes a lone peak positive where it lies nearer the positive peaks of the other batches."""
-    offset = backgrounds(peaks.negative)
     for column in range(peaks.negative.shape[1]):
         low, high = peaks.negative[:, column] - offset, peaks.positive[:, column] - offset
         both = ~np.isnan(high)
@@ -65,14 +66,14 @@ def place_lone_peaks(peaks: Peaks) -> None:
             peaks.negative[moved, column] = np.nan
 
 
-def completed(peaks: Peaks, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def completed(peaks: Peaks, units: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Both landmarks everywhere: what a batch lacks is borrowed from the others.
 
-    `units` is the length of one unit of each antibody's axis.
+    `units` is the length of one unit of each antibody's axis. A faint batch borrows a shorter distance.
     """
     negative, positive = peaks.negative.copy(), peaks.positive.copy()
     for column, (low, high) in enumerate(zip(negative.T, positive.T, strict=True)):
-        distance = _median(high - low, USUAL_DISTANCE * units[column])
+        distance = reach * _median((high - low) / reach, USUAL_DISTANCE * units[column] / reach.max())
         low[:] = np.where(np.isnan(low), high - distance, low)
         low[np.isnan(low)] = _median(low, 0.0)
         high[:] = np.where(np.isnan(high), low + distance, high)

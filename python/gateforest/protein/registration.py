@@ -8,14 +8,15 @@ import pandas as pd
 from ..cells import PROTEIN, Cells
 from ..cells.channels import Channels, bare_modality
 from ..cells.jobs import Job
-from ..cells.normalised import Normalised, evenly
+from ..cells.normalised import evenly
+from ..cells.screened import Screened
 from ..cells.settings import check_settings
 from ..errors import GateforestError, listing
 from ..hierarchy import Hierarchy, marker_terms
 from ..progress import Progress, silent
 from . import elastic
 from .axis import Axis
-from .landmarks import MIN_CELLS, Peaks, backgrounds, completed, find_peaks, place_lone_peaks, stained
+from .landmarks import MIN_CELLS, Peaks, backgrounds, completed, find_peaks, place_lone_peaks, reaches
 from .review import review_table
 from .warp import Warp, warped
 
@@ -43,12 +44,16 @@ class Registration:
         self.counts = self.data.is_counts(PROTEIN)
         self.features = channels.features(PROTEIN)
         self._usable = self.data.present(PROTEIN) & (True if fitted is None else fitted)
-        self.peaks, units = self._find_peaks()
-        self.background = backgrounds(self.peaks.negative)
-        place_lone_peaks(self.peaks)
+        self.peaks, self.units, tops = self._find_peaks()
+        lowest = self.peaks.negative.copy()
+        self.background = backgrounds(lowest)
+        self.reach = reaches((tops - self.background[:, None]) / self.units)
+        place_lone_peaks(self.peaks, self.background)
         self.by_hand = np.zeros(self.peaks.negative.shape, dtype=bool)
         self._set_by_hand()
-        self.negative, self.positive = completed(self.peaks, units)
+        self.negative, self.positive = completed(self.peaks, self.units, self.reach)
+        self.lowest = np.where(self.by_hand | np.isnan(lowest), self.negative, lowest)
+        """Batches by antibodies: the lowest peak, which in a sorted batch may be a positive one."""
         if known is not None:
             self._reuse(known)
         self._warps = cache(self._build_warps)
@@ -102,17 +107,17 @@ class Registration:
         rows = np.flatnonzero(self._usable & (self.data.batch == batch))
         return self.data.read(PROTEIN, evenly(rows, SAMPLE_CELLS), columns)
 
-    def _find_peaks(self) -> tuple[Peaks, np.ndarray]:
-        found = np.full((3, len(self.data.cells.batches), len(self.features)), np.nan)
-        units = np.ones(len(self.features))
+    def _find_peaks(self) -> tuple[Peaks, np.ndarray, np.ndarray]:
+        """Also each antibody's unit, and the top of its values in each batch."""
+        found = np.full((5, len(self.data.cells.batches), len(self.features)), np.nan)
         sizes = np.bincount(self.data.batch[self._usable], minlength=found.shape[1])
         for batch in np.flatnonzero(sizes >= min(MIN_CELLS, int(sizes.max()))).tolist():
-            sample = self._sample(batch)
-            for column, values in enumerate(sample[stained(sample, counts=self.counts)].T):
+            for column, values in enumerate(self._sample(batch).T):
                 if len(values := values[~np.isnan(values)]):
                     axis = Axis.of(values, counts=self.counts)
-                    found[:, batch, column], units[column] = find_peaks(values, axis), axis.unit
-        return Peaks(*found), units
+                    found[:, batch, column] = *find_peaks(values, axis), axis.unit, np.quantile(values, 0.98)
+        units = np.ma.median(np.ma.masked_invalid(found[3]), axis=0).filled(1.0)
+        return Peaks(*found[:3]), units, found[4]
 
     def _set_by_hand(self) -> None:
         given = self.hierarchy.landmarks if self.hierarchy else {}
@@ -158,7 +163,7 @@ def register(
         raise GateforestError("The method must be 'landmark' or 'elastic', not 'none'.")
     progress(f"Registering {len(cells.modalities[PROTEIN].features):,} antibodies")
     chosen = hierarchy.markers if hierarchy else {}
-    channels = Channels(Normalised(cells), chosen, cells.batches.names, bare_modality(list(cells.modalities)))
+    channels = Channels(Screened(cells), chosen, cells.batches.names, bare_modality(list(cells.modalities)))
     if hierarchy is not None:
         check_settings(channels, hierarchy)
     return Registration(channels, hierarchy, method=method)

@@ -14,8 +14,8 @@ class Reducer:
     those terms, for the cells that lack it."""
 
     usable: Test
-    faint: Test
-    everywhere: Test
+    faint: Test = lambda _: False
+    everywhere: Test = lambda _: True
 
     def __call__(self, gate: Gate) -> Gate | None:
         """None if the gate needs a marker that can't be used, or has no term left."""
