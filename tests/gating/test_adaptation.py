@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from anndata import AnnData
-from gateforest.gating.reduction import Reducer
 from gateforest.gating.logic import evaluate
+from gateforest.gating.reduction import Reducer
 from gateforest.hierarchy import marker_terms, parse_gate, preset_names
 from mudata import MuData
 

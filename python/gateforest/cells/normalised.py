@@ -12,7 +12,6 @@ from .modality import row_blocks
 
 CELLS_TO_CALL_CONSTANT = 10
 COUNTS_TO_CALL_UNSTAINED = 50
-KEPT = (0.4, 1.0)
 Ranges = dict[int, tuple[np.ndarray, np.ndarray]]
 
 
@@ -50,15 +49,6 @@ class Normalised:
             return Job(_blanked, job, gaps=~present)
         measured = self.measured(name) if columns is None else self.measured(name)[:, columns]
         return Job(_blanked, job, gaps=~(measured[self.batch[rows]] & present[:, None]))
-
-    def summed(self, name: str, rows: np.ndarray, partners: np.ndarray, columns: np.ndarray) -> Job:
-        """`job` for droplets that each hold a cell and its partner."""
-        share: np.ndarray | None = None
-        if name == RNA:
-            own, other = self.totals(RNA)[rows], self.totals(RNA)[partners]
-            share = (own / np.maximum(own + other, 1e-9)).astype(np.float32)[:, None]
-        parts = (self.job(name, cells, columns) for cells in (rows, partners))
-        return Job(_summed, *parts, counts=self.is_counts(name), share=share)
 
     def read_sparse(self, name: str, rows: np.ndarray) -> sp.csr_matrix:
         """Every feature of a modality too wide to hold densely. Unmeasured reads as zero."""
@@ -141,21 +131,6 @@ def _logged(counts: np.ndarray, factors: np.ndarray | None) -> np.ndarray:
     if factors is not None:
         block *= factors[:, None]
     return np.log1p(block, out=block)
-
-
-def _summed(one: np.ndarray, other: np.ndarray, counts: bool, share: np.ndarray | None) -> np.ndarray:
-    """On a scale that is not known to add up, a droplet shows the higher of its two cells."""
-    if not counts:
-        return np.maximum(one, other)
-    one, other = np.expm1(one), np.expm1(other)
-    if share is not None:
-        return np.log1p(share * one + (1 - share) * other)
-    # Real doublets hold less than two cells' antibody, and size alone must not pass for a doublet's mark.
-    random, total = np.random.default_rng(0), one + other
-    order = np.argsort(np.sqrt(np.arange(1, len(total) + 1)) @ np.nan_to_num(total), kind="stable")
-    kept = random.uniform(*KEPT, (len(total), 1))
-    total[:, order] = random.binomial(np.nan_to_num(total[:, order]).round().astype(int), kept) + 0 * total[:, order]
-    return np.log1p(total)
 
 
 def _blanked(block: np.ndarray, gaps: np.ndarray) -> np.ndarray:

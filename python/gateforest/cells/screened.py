@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .dataset import PROTEIN, RNA
+from .dataset import PROTEIN, RNA, Cells
 from .jobs import Job, results
 from .modality import row_blocks
 from .normalised import Normalised, evenly
@@ -21,11 +21,18 @@ SMALL, FEWEST_GENE_COUNTS = 0.1, 100
 """A droplet is small below this share of a typical cell's counts. Genes alone must also be this few."""
 LEAST_VARIATION = 0.05
 """The squared coefficient of variation that binding adds to at least one antibody, beyond count noise."""
-SAMPLE_CELLS, FEWEST_CELLS = 2000, 30
+SAMPLE_CELLS, FEWEST_CELLS, CLUMPS = 2000, 30, 20
 
 
 class Screened(Normalised):
-    """Here a cell lacks protein if it bound none, and `empty` takes in the nearly empty droplets."""
+    """Here a cell lacks protein if it bound none, and `empty` takes in the nearly empty droplets.
+
+    `external` cells are judged, and take no part in setting the standard.
+    """
+
+    def __init__(self, cells: Cells, external: np.ndarray | None = None) -> None:
+        super().__init__(cells)
+        self._standard = np.ones(len(cells), dtype=bool) if external is None else ~external
 
     @cached_property
     def failed(self) -> list[int]:
@@ -62,11 +69,13 @@ class Screened(Normalised):
     def _typical_totals(self, name: str) -> np.ndarray:
         """For each batch, the droplet that holds its middle count. Empty ones are many, but hold few."""
         typical = np.zeros(len(self.cells.batches))
-        for batch in np.unique(self.batch):
-            totals = np.sort(self.totals(name)[self.batch == batch])
+        for batch in np.unique(self.batch[self._standard]):
+            totals = np.sort(self.totals(name)[self._standard & (self.batch == batch)])
             # A clump of antibody can hold more counts than hundreds of cells.
-            totals = np.minimum(totals, totals[-min(len(totals), 1 + len(totals) // 500)])
-            typical[batch] = totals[np.searchsorted(np.cumsum(totals), totals.sum() / 2)]
+            totals = np.minimum(totals, totals[-min(len(totals), 1 + CLUMPS, 1 + len(totals) // 10)])
+            for _ in range(2):  # the second time without the small ones
+                totals = totals[totals >= 2 * SMALL * typical[batch]]
+                typical[batch] = totals[np.searchsorted(np.cumsum(totals), totals.sum() / 2)]
         return typical
 
     def _is_small(self, name: str) -> np.ndarray:
@@ -82,7 +91,9 @@ class Screened(Normalised):
         if not self._has_counts(PROTEIN):
             return {}
         panels = np.flatnonzero(self.measured(PROTEIN).sum(axis=1) >= PANEL).tolist()
-        rows = {batch: np.flatnonzero(self._large & (self.batch == batch)) for batch in panels}
+        rows = {
+            batch: np.flatnonzero(self._large & self._standard & (self.batch == batch)) for batch in panels
+        }
         modality = self.cells.modalities[PROTEIN]
         return {
             batch: np.nan_to_num(modality.dense(evenly(own, SAMPLE_CELLS))).clip(0)
@@ -94,18 +105,21 @@ class Screened(Normalised):
     def _binding(self) -> tuple[np.ndarray, np.ndarray]:
         """The cells that are bare of antibody, and those that are bare or show no more than a droplet."""
         bare, blank = np.zeros((2, len(self.cells)), dtype=bool)
+        small = self._is_small(PROTEIN)
         for batch, typical in self._typical_cells.items():
             background = np.sort(typical, axis=0)[: len(typical) // 2].mean(axis=0, dtype=float)
             usual = _depth(typical, background).mean()
             rows, modality = np.flatnonzero(~self._large & (self.batch == batch)), self.cells.modalities
             parts = [rows[part] for part in row_blocks(len(rows))]
             jobs = (
-                Job(_depth_and_height, modality[PROTEIN].dense_job(own), background=background, usual=usual) for own in parts
+                Job(_depth_and_height, modality[PROTEIN].dense_job(own), background=background, usual=usual)
+                for own in parts
             )
             broad = self.measured(PROTEIN)[batch].sum() >= BROAD_PANEL
-            for own, (depth, height) in zip(parts, results(jobs), strict=True):
+            for own, (depth, height, for_its_depth) in zip(parts, results(jobs), strict=True):
                 bare[own] = (height < STANDS_OUT) & (depth < BARE)
-                blank[own] = (height < STANDS_OUT) if broad else bare[own]
+                nearly = small[own] & (height < STANDS_OUT) & (depth < 2 * BARE)
+                blank[own] = (for_its_depth < STANDS_OUT) if broad else bare[own] | nearly
         return bare, blank
 
 
@@ -114,12 +128,15 @@ def _depth(counts: np.ndarray, background: np.ndarray) -> np.ndarray:
     return np.minimum(counts / (background + 0.5), 3).mean(axis=1)
 
 
-def _depth_and_height(counts: np.ndarray, background: np.ndarray, usual: float) -> tuple[np.ndarray, np.ndarray]:
-    """The depth as a share of the usual one, and the highest antibody in multiples of its background."""
+def _depth_and_height(counts: np.ndarray, background: np.ndarray, usual: float) -> tuple[np.ndarray, ...]:
+    """The depth as a share of the usual one, and the highest antibody in multiples of its background.
+
+    The height is given twice: against the usual background, and against that of a droplet of this depth.
+    """
     counts = np.nan_to_num(counts).clip(0)
     depth = _depth(counts, background) / usual
-    expected = np.minimum(depth, 1)[:, None] * background
-    return depth, ((counts + CHANCE_COUNTS) / (expected + CHANCE_COUNTS)).max(axis=1)
+    backgrounds = (background, np.minimum(depth, 1)[:, None] * background)
+    return depth, *(((counts + CHANCE_COUNTS) / (own + CHANCE_COUNTS)).max(axis=1) for own in backgrounds)
 
 
 def _is_unbound(counts: np.ndarray) -> bool:

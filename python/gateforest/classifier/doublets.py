@@ -4,10 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
-from ..forest import Calibration
+from ..forest import Calibration, Forest
 from ..forest.calibration import GRID
 from ..forest.trees import grow
+from ..gating import SplitGates
 from ..hierarchy import SplitOptions
+from .examples import CONFIDENT
 from .features import FeatureReader
 from .learning import projected
 from .roles import capped
@@ -15,71 +17,97 @@ from .run import Run
 from .selection import select_features
 from .split_model import Learner
 
-DROPLETS, SUMS, FEWEST_CELLS = 8000, 4000, 20
+DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 20
 GENES, TREES, LEAF_CELLS = 100, 30, 5
 SUSPECT = 0.5
-"""With more of the votes, a droplet is no example of a single cell. With fewer, it is never a doublet."""
-TOP, STRAY_SAY, WORTH, PAIRS, RARE, ROUNDS = 0.5, 0.3, 2, 0.0, 0.75, 2
-HELD_OUT = 5
-"""Every fifth sum is held out, to show how the forest votes on doublets that it has not seen."""
+"""With fewer of the votes, a droplet is never a doublet."""
+MOST_LOST = 2 / 3
+"""A subset with a larger share of suspects can't be told from its own sums, and is not searched."""
+STRAY_SAY = 0.3
+"""Strays count for less than their number, since the real doublets are among them."""
+CERTAIN, WORTH = 0.86, 2.5
+"""Only doublets get this many votes. One that is missed costs as much as `WORTH` less one lost cells."""
+CONTRADICTED = 0.6
+"""The votes that are enough for a droplet that fails every gate."""
 
 
 def learn_doublets(
-    run: Run, rows: np.ndarray, memberships: np.ndarray, options: SplitOptions, seed: int
+    run: Run,
+    gates: SplitGates | None,
+    rows: np.ndarray,
+    memberships: np.ndarray,
+    options: SplitOptions,
+    seed: int,
 ) -> Learner | None:
-    """`memberships` are the rows' in the top split's classes. None unless a batch has two of its subsets."""
-    random, doublet = np.random.default_rng(seed), memberships.shape[1]
+    """`memberships` are the rows' in the top split's classes. None unless a batch has two of its subsets.
+
+    The forest's last class is the doublets. In place of a calibration, it keeps the share of unseen sums that
+    got less than each vote.
+    """
+    random, stray = np.random.default_rng(seed), memberships.shape[1] - 1
     rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)]
-    labels, batches = memberships.argmax(axis=1), run.data.batch[rows]
-    sure = (memberships.max(axis=1, initial=0) > 0.9) & (labels < doublet - 1)
-    if not len(pairs := _pairs(rows[sure], labels[sure], batches[sure], random)):
+    named, batches = memberships.argmax(axis=1), run.data.batch[rows]
+    sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= CONFIDENT) & (named < stray))
+    pairs = sure[_pairs(named[sure], batches[sure], random)]
+    if not len(pairs):
         return None
-    kept = capped(labels, batches, random.random(len(rows)), DROPLETS)
-    # Rare subsets get more than their share of the say. Strays don't, since the real doublets are among them.
-    sizes = np.bincount(labels, minlength=doublet)
-    say = np.r_[sizes[:-1] ** RARE / (sizes[:-1] ** RARE).sum(), STRAY_SAY * sizes[-1] / len(labels)]
-    weights = np.r_[say[labels[kept]] / np.bincount(labels[kept])[labels[kept]], np.full(len(pairs), 1 / len(pairs))]
-    classes, labels = np.unique(np.r_[labels[kept], np.full(len(pairs), doublet)], return_inverse=True)
+    real = capped(named, batches, random.random(len(rows)), DROPLETS)
+    classes, labels = np.unique(np.r_[named[real], np.full(len(pairs), stray + 1)], return_inverse=True)
     options = options.updated({"genes": min(options.genes, GENES), "trees": TREES, "max_features": "sqrt"})
-    if not (features := select_features(run, None, options, rows[kept], labels[: len(kept)])):
+    if not (features := select_features(run, gates, options, rows[real], labels[: len(real)])):
         return None
-    reader, is_sum = FeatureReader(run, None, features), labels == len(classes) - 1
-    values = np.vstack([reader.read(rows[kept]), reader.job(*pairs.T).result()])
+    reader, is_sum = FeatureReader(run, gates, features), np.arange(len(labels)) >= len(real)
+    values = np.vstack([reader.read(rows[real]), reader.job(*rows[pairs].T).result()])
     projections, design = projected(values, labels, features)
-    # The real doublets are among the examples at first, outnumbered by the sums. The second forest is rid of them.
-    held = is_sum & (np.arange(len(labels)) % HELD_OUT == 0)
-    examples = np.flatnonzero(~held)
-    for last in [False] * (ROUNDS - 1) + [True]:
-        forest, importances = grow(
-            design, labels, weights, [examples], options, seed=seed, threads=run.threads, leaf_cells=LEAF_CELLS
+    weights = np.r_[_weights(named, real, stray), np.full(len(pairs), 1 / len(pairs))]
+    unseen = is_sum & (np.arange(len(labels)) % 5 == 0)
+
+    def forest_on(examples: np.ndarray) -> tuple[Forest, np.ndarray]:
+        groups = [np.flatnonzero(examples & ~unseen)]
+        return grow(
+            design, labels, weights, groups, options, seed=seed, threads=run.threads, leaf_cells=LEAF_CELLS
         )
-        if not last:
-            examples = np.flatnonzero(~held & (is_sum | (forest.predict(design, run.threads)[:, -1] < SUSPECT)))
-    below = _share_below(forest.predict(design[held])[:, -1])
+
+    # The real doublets are examples of single cells at first, outnumbered by the sums. Then they are left out.
+    first = forest_on(np.ones(len(labels), dtype=bool))[0]
+    suspect = first.predict(design[: len(real)], run.threads)[:, -1] >= SUSPECT
+    lost = np.bincount(named[real], suspect) > MOST_LOST * np.bincount(named[real])
+    lost = np.flatnonzero(lost[:stray])
+    usable = np.r_[~suspect | np.isin(named[real], lost), ~np.isin(named[pairs], lost).any(axis=1)]
+    if not (usable & unseen).any():
+        return None
+    forest, importances = forest_on(usable)
+    below = _share_below(forest.predict(design[usable & unseen])[:, -1])
+    reliance = importances[: len(features)] / (importances[: len(features)].sum() or 1)
     curves = Calibration(np.tile(below, (len(classes), 1)).astype(np.float32))
-    reliance = (importances[: len(features)] / (importances[: len(features)].sum() or 1)).astype(np.float32)
-    return Learner(features, classes, projections, forest, curves, reliance)
+    return Learner(features, classes, projections, forest, curves, reliance.astype(np.float32))
 
 
-def find_doublets(run: Run, learner: Learner | None) -> np.ndarray:
+def find_doublets(run: Run, gates: SplitGates | None, learner: Learner | None) -> np.ndarray:
     """A mask of all droplets."""
     found, rows = np.zeros(len(run.data.cells), dtype=bool), np.flatnonzero(~run.data.empty)
-    if learner is not None:
-        votes, enough = learner.votes(FeatureReader(run, None, learner.features), rows)
-        for batch in np.unique(run.data.batch[rows[enough]]):
-            own = enough & (run.data.batch[rows] == batch)
-            found[rows[own]] = votes[own, -1] >= _threshold(votes[own, -1], 1 - learner.calibration.curves[-1])
+    if learner is None:
+        return found
+    votes, enough = learner.votes(FeatureReader(run, gates, learner.features), rows)
+    rows, votes = rows[enough], votes[enough, -1]
+    for batch in np.unique(run.data.batch[rows]):
+        own = run.data.batch[rows] == batch
+        found[rows[own]] = votes[own] >= _threshold(votes[own], 1 - learner.calibration.curves[-1])
+    if gates is not None:
+        suspects = rows[votes >= CONTRADICTED]
+        found[suspects] |= (gates.verdicts(suspects).value == 0).all(axis=1)
     return found
 
 
 def _threshold(votes: np.ndarray, of_sums: np.ndarray) -> float:
     """The vote that makes the fewest mistakes in one batch. `of_sums` is the sums' share from each of `GRID` on.
 
-    The highest votes are those of doublets alone, so they tell how many the batch holds. One without any loses
-    no cells to the mere look of a doublet.
+    Only doublets get the highest votes, so those tell how many the batch holds. One that holds none loses no
+    cells to the mere look of a doublet.
     """
-    observed, top = 1 - _share_below(votes), np.flatnonzero(of_sums >= TOP).max()
-    gain = np.where(GRID >= SUSPECT, WORTH * observed[top] / of_sums[top] * of_sums - observed, 0)
+    observed, top = 1 - _share_below(votes), int(np.searchsorted(GRID, CERTAIN))
+    right = observed[top] / max(of_sums[top], 0.25) * of_sums
+    gain = np.where(GRID >= SUSPECT, WORTH * right - observed, 0)
     return float(GRID[gain.argmax()]) if gain.max() > 0 else np.inf
 
 
@@ -87,13 +115,19 @@ def _share_below(votes: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.sort(votes), GRID) / len(votes)
 
 
-def _pairs(rows: np.ndarray, labels: np.ndarray, batches: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Cells of one batch and two subsets. Common pairs get more sums, but short of their real share."""
-    kinds = []
+def _weights(named: np.ndarray, real: np.ndarray, stray: int) -> np.ndarray:
+    """Together about as much as the sums, with rare subsets given a little more than their share."""
+    sizes = np.bincount(named, minlength=stray + 1)
+    say = np.r_[sizes[:-1] ** 0.75 / (sizes[:-1] ** 0.75).sum(), STRAY_SAY * sizes[-1] / len(named)]
+    return say[named[real]] / np.bincount(named[real])[named[real]]
+
+
+def _pairs(named: np.ndarray, batches: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The positions of two cells of one batch and of different subsets, as many for each such kind of pair."""
+    kinds: list[tuple[np.ndarray, np.ndarray]] = []
     for batch in np.unique(batches):
-        subsets = (rows[(batches == batch) & (labels == label)] for label in np.unique(labels))
+        subsets = (np.flatnonzero((batches == batch) & (named == subset)) for subset in np.unique(named))
         kinds += combinations([cells for cells in subsets if len(cells) >= FEWEST_CELLS], 2)
-    weights = np.array([(len(one) * len(other)) ** PAIRS for one, other in kinds])
-    sizes = np.ceil(min(SUMS, 2 * len(rows)) * weights / (weights.sum() or 1)).astype(int)
-    pairs = [np.column_stack([random.choice(cells, n) for cells in kind]) for kind, n in zip(kinds, sizes, strict=True)]
-    return np.vstack([np.empty((0, 2), dtype=np.intp), *pairs])
+    each = min(SUMS, 2 * len(named)) // max(len(kinds), 1) + 1
+    drawn = [np.column_stack([random.choice(cells, each) for cells in kind]) for kind in kinds]
+    return np.vstack([np.empty((0, 2), dtype=np.intp), *drawn])

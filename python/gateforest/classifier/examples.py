@@ -41,7 +41,9 @@ class Examples:
         )
         if options.grow and measured.any():
             examples.targets = gates.memberships(rows) * measured[:, None]
-            examples.thin |= (examples.targets[:, :-1] >= CONFIDENT).sum(axis=0) < min(options.min_cells, MIN_STRAYS)
+            examples.thin |= (examples.targets[:, :-1] >= CONFIDENT).sum(axis=0) < min(
+                options.min_cells, MIN_STRAYS
+            )
         # Cells of a subset that can't be learnt must not pass for a sibling's.
         thin = np.flatnonzero(examples.thin)
         examples.targets[:, -1] += examples.targets[:, thin].sum(axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 from ..cells import PROTEIN, RNA
 from ..cells.channels import Channel
 from ..cells.jobs import Job
+from ..cells.sums import summed
 from ..gating import SplitGates
 from ..hierarchy import Marker
 from .run import Run
@@ -46,20 +47,30 @@ class FeatureReader:
         return self.job(rows).result()
 
     def job(self, rows: np.ndarray, partners: np.ndarray | None = None) -> Job:
-        """`read`, to be run later. With `partners`, which need a reader without gates, of simulated doublets."""
+        """`read`, to be run later. With `partners`, of simulated doublets."""
         parts, places = [], []
         plain: dict[str, list[int]] = {}
         for i, channel in enumerate(self.channels):
             if self.gates is not None and self._is_aligned(channel):
-                parts.append(Job.of(self.gates.aligned(channel, rows)[:, None]))
+                parts.append(
+                    Job.of(self.gates.aligned(channel, rows, self._marker(channel, rows, partners))[:, None])
+                )
                 places.append([i])
             elif channel.found:
                 plain.setdefault(channel.modality, []).append(i)
         parts += [
-            self._read_modality(name, [self.channels[i] for i in at], rows, partners) for name, at in plain.items()
+            self._read_modality(name, [self.channels[i] for i in at], rows, partners)
+            for name, at in plain.items()
         ]
         shape = (len(rows), len(self.features))
         return Job(_side_by_side, *parts, places=[*places, *plain.values()], shape=shape)
+
+    def _marker(self, channel: Channel, rows: np.ndarray, partners: np.ndarray | None) -> np.ndarray:
+        values = self.run.markers.values[channel]
+        if partners is None:
+            return values[rows]
+        cells = (Job.of(values[own, None]) for own in (rows, partners))
+        return summed(self.run.data, channel.modality, rows, partners, *cells).here()[:, 0]
 
     def _is_aligned(self, channel: Channel) -> bool:
         signed = self.gates is not None and channel in self.gates.channels
@@ -70,11 +81,16 @@ class FeatureReader:
             and bool(self.run.registration)
         )
 
-    def _read_modality(self, modality: str, channels: list[Channel], rows: np.ndarray, partners: np.ndarray | None) -> Job:
+    def _read_modality(
+        self, modality: str, channels: list[Channel], rows: np.ndarray, partners: np.ndarray | None
+    ) -> Job:
         sources = np.array([channel.columns for channel in channels]).T
         columns = np.unique(sources[sources >= 0])
-        data = self.run.data
-        job = data.job(modality, rows, columns) if partners is None else data.summed(modality, rows, partners, columns)
+        job = self.run.data.job(modality, rows, columns)
+        if partners is not None:
+            job = summed(
+                self.run.data, modality, rows, partners, job, self.run.data.job(modality, partners, columns)
+            )
         if modality == PROTEIN and self.run.registration:
             job = self.run.registration.job(job, rows, columns)
         return Job(_by_channel, job, columns=columns, sources=sources, batches=self.run.data.batch[rows])

@@ -27,21 +27,16 @@ KIND = Kind(
 
 def to_form(model: Model) -> dict[str, Any]:
     arrays: dict[str, np.ndarray] = {}
-    splits = []
-    for number, node in enumerate(model.hierarchy.splits):
-        split = model.split_models[node.name]
-        entry = {
-            "options": asdict(split.options),
-            "uses_gates": split.uses_gates,
-            "cuts": [[*key, *astuple(cut)] for key, cut in split.cuts.items()],
-        }
-        splits.append(entry | _stored(split.learner, f"split{number}_", arrays))
+    splits = [
+        _entry(model.split_models[node.name], f"split{number}_", arrays)
+        for number, node in enumerate(model.hierarchy.splits)
+    ]
     manifest = {
         "versions": model.versions,
         "hierarchy": model.hierarchy.to_text(),
         "settings": model.settings,
         "splits": splits,
-        "doublets": _stored(model.doublets, "doublets_", arrays),
+        "doublets": model.doublets and _entry(model.doublets, "doublets_", arrays),
         "tables": {name: table.to_dict("split")["data"] for name, table in model.tables.items()},
     }
     return sealed(KIND, manifest, arrays)
@@ -53,15 +48,24 @@ def from_form(form: Mapping[str, Any]) -> Model:
         return _model(manifest, arrays)
 
 
-def _stored(learner: Learner | None, prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-    """Adds the learner's arrays, and gives its part of the manifest."""
-    if learner is None:
-        return {}
+def _entry(split: SplitModel, prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Adds the split's arrays, and gives its part of the manifest."""
+    entry = {
+        "options": asdict(split.options),
+        "uses_gates": split.uses_gates,
+        "cuts": [[*key, *astuple(cut)] for key, cut in split.cuts.items()],
+    }
+    if (learner := split.learner) is None:
+        return entry
     own = vars(learner.forest) | {"calibration": learner.calibration.curves, "reliance": learner.reliance}
     for i, projection in enumerate(learner.projections.values()):
         own |= {f"centre{i}": projection.centre, f"weights{i}": projection.weights}
     arrays |= {prefix + name: array.ravel() for name, array in own.items()}
-    return {"features": learner.features, "classes": learner.classes.tolist(), "projected": list(learner.projections)}
+    return entry | {
+        "features": learner.features,
+        "classes": learner.classes.tolist(),
+        "projected": list(learner.projections),
+    }
 
 
 def _model(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
@@ -71,22 +75,22 @@ def _model(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     )
     require(all(isinstance(settings[name], dict) for name in ("values", "batches")), "its settings")
     for number, (node, entry) in enumerate(zip(hierarchy.splits, manifest["splits"], strict=True)):
-        learner = _learner(entry, f"split{number}_", arrays, len(node.children) + 1)
-        cuts = {(marker, batch): Cut(*levels) for marker, batch, *levels in entry["cuts"]}
-        splits[node.name] = SplitModel(
-            SplitOptions().updated(entry["options"]), learner, bool(entry["uses_gates"]), cuts
-        )
+        splits[node.name] = _split(entry, f"split{number}_", arrays, len(node.children) + 1)
     tables = {name: table_of(name, manifest["tables"][name]) for name in COLUMNS}
-    entry = manifest["doublets"] if manifest["format"] > 1 else {}
-    doublets = _learner(entry, "doublets_", arrays, len(hierarchy.root.children) + 2)
+    entry = manifest["doublets"] if manifest["format"] > 1 else None
+    doublets = entry and _split(entry, "doublets_", arrays, len(hierarchy.root.children) + 2)
     return Model(hierarchy, splits, settings, dict(manifest["versions"]), tables, doublets)
 
 
-def _learner(entry: dict[str, Any], prefix: str, arrays: dict[str, np.ndarray], most: int) -> Learner | None:
-    """`most` is the number of classes that it may have."""
-    if "features" not in entry:
-        return None
-    arrays = {name.removeprefix(prefix): array for name, array in arrays.items()}
+def _split(entry: dict[str, Any], prefix: str, arrays: dict[str, np.ndarray], most: int) -> SplitModel:
+    """`most` is the number of classes that its forest may have."""
+    own = {name.removeprefix(prefix): array for name, array in arrays.items()}
+    learner = _learner(entry, own, most) if "features" in entry else None
+    cuts = {(marker, batch): Cut(*levels) for marker, batch, *levels in entry["cuts"]}
+    return SplitModel(SplitOptions().updated(entry["options"]), learner, bool(entry["uses_gates"]), cuts)
+
+
+def _learner(entry: dict[str, Any], arrays: dict[str, np.ndarray], most: int) -> Learner:
     features, classes = (
         [Feature(*feature) for feature in entry["features"]],
         np.array(entry["classes"], dtype=int),

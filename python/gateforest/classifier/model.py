@@ -12,7 +12,7 @@ import pandas as pd
 from ..forms import read_form, write_form
 from ..hierarchy import Hierarchy
 from ..version import __version__
-from .split_model import Learner, SplitModel
+from .split_model import SplitModel
 
 _SCHEMA = {
     "importances": "node modality feature importance:f",
@@ -54,8 +54,8 @@ class Model:
     settings: dict[str, Any]
     versions: dict[str, str]
     tables: dict[str, pd.DataFrame]
-    doublets: Learner | None = None
-    """The forest whose last class is doublets, if the top split gave it two subsets to learn from."""
+    doublets: SplitModel | None = None
+    """A first look at the top split, with the forest that finds doublets."""
 
     TABLES: ClassVar[tuple[str, ...]] = tuple(COLUMNS)
     importances = _table("importances", "Each split's features, the most important first. They sum to 1.")

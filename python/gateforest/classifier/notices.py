@@ -66,7 +66,10 @@ def about_input(run: Run, progress: Progress, *, uses_gates: bool) -> None:
 
 
 def about_droplets(codes: np.ndarray, progress: Progress) -> None:
-    kinds = {"doublets": (codes == DOUBLET).sum(), "empty or nearly empty droplets": (codes == LOW_QUALITY).sum()}
+    kinds = {
+        "doublets": (codes == DOUBLET).sum(),
+        "empty or nearly empty droplets": (codes == LOW_QUALITY).sum(),
+    }
     if found := [f"{number:,} {kind}" for kind, number in kinds.items() if number]:
         progress(f"Set aside {' and '.join(found)}")
 
@@ -112,7 +115,9 @@ def unmeasured(cells: int, where: str) -> str:
 def _needed_and_dead(run: Run) -> list[str]:
     """Those that no stand-in covers."""
     reduce = Reducer(lambda m: run.channels[m].found and run.channels[m] not in run.markers.dead)
-    lacking = [m for subset in run.markers.hierarchy.subsets if subset.gate for m in reduce.lacking(subset.gate)]
+    lacking = [
+        m for subset in run.markers.hierarchy.subsets if subset.gate for m in reduce.lacking(subset.gate)
+    ]
     return [str(marker) for marker in dict.fromkeys(lacking) if run.channels[marker] in run.markers.dead]
 
 

@@ -30,7 +30,7 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
         notices.about_start(cells, progress)
         run = restart(cells, model, threads)
         notices.about_input(run, progress, uses_gates=True)
-        doublets = find_doublets(run, model.doublets)
+        doublets = _doublets(run, model)
         run.markers.fitted &= ~doublets
         missing: dict[str, None] = {}
 
@@ -67,7 +67,17 @@ def restart(cells: Cells, model: Model, threads: int | None = None) -> Run:
 
 def split_gates(run: Run, model: Model, split: Subset, members: np.ndarray) -> SplitGates | None:
     """The split's gates on this run's cells, or None if it was trained from given labels."""
-    trained = model.split_models[split.name]
+    return _gates(run, model.split_models[split.name], split, members)
+
+
+def _doublets(run: Run, model: Model) -> np.ndarray:
+    if (trained := model.doublets) is None:
+        return find_doublets(run, None, None)
+    gates = _gates(run, trained, model.hierarchy.root, np.flatnonzero(~run.data.empty))
+    return find_doublets(run, gates, trained.learner)
+
+
+def _gates(run: Run, trained: SplitModel, split: Subset, members: np.ndarray) -> SplitGates | None:
     return SplitGates(run.markers, split, members, _known_cuts(run, trained)) if trained.uses_gates else None
 
 

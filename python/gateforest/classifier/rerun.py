@@ -16,6 +16,7 @@ from .model import Model
 from .outcome import DOUBLET, STATUSES, Outcome
 from .result import Result
 from .roles import Role
+from .split_model import SplitModel
 from .training import Trainer
 from .walk import walk
 
@@ -50,7 +51,6 @@ def refit(
             return _replay(previous, model.hierarchy, split.name, rows)
 
         if kept:
-            trainer.doublets = model.doublets
             set_aside = trainer.set_aside((previous.columns["_status"] == STATUSES[-DOUBLET]).to_numpy())
         else:
             set_aside = trainer.screen()
@@ -115,9 +115,10 @@ def _merged(old: Model, new: Model, kept: list[str]) -> Model:
         for name, digest in new.settings["batches"].items()
         if old.settings["batches"].get(name) == digest
     }
-    splits = {
-        name: replace(split, cuts={key: cut for key, cut in split.cuts.items() if key[1] in same})
-        for name, split in old.split_models.items()
-        if name in kept
-    }
-    return replace(new, split_models=splits | new.split_models, tables=tables)
+
+    def valid(split: SplitModel) -> SplitModel:
+        return replace(split, cuts={key: cut for key, cut in split.cuts.items() if key[1] in same})
+
+    splits = {name: valid(split) for name, split in old.split_models.items() if name in kept}
+    doublets = old.doublets and valid(old.doublets) if kept else new.doublets
+    return replace(new, split_models=splits | new.split_models, tables=tables, doublets=doublets)

@@ -53,8 +53,7 @@ class SplitRecord:
             "thresholds": list(threshold_rows(self.gates)) if self.gates else [],
             "importances": sorted(self._importances(), key=lambda row: -row[-1]),
         }
-        cuts = self.gates.cuts if self.gates else {}
-        named = {(str(channel.marker), run.batch_names[batch]): cut for (channel, batch), cut in cuts.items()}
+        named = self.gates.named_cuts() if self.gates else {}
         model = SplitModel(self.options, self.learner, self.gates is not None, named)
         self.gates = self.verdicts = self.learnt = None
         del self.examples

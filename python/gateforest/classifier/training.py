@@ -27,7 +27,7 @@ from .result import Result
 from .roles import Role
 from .run import Run
 from .selection import allowed_features
-from .split_model import Learner, SplitModel
+from .split_model import SplitModel
 from .tables import SplitRecord, run_tables
 from .walk import walk
 
@@ -76,7 +76,7 @@ class Trainer:
     ) -> None:
         self.hierarchy, self.seed, self.progress = hierarchy, seed, progress
         self.defaults = SplitOptions().updated(options)
-        data = Screened(cells)
+        data = Screened(cells, external)
         channels = Channels(
             data, hierarchy.markers, cells.batches.names, bare_modality(list(cells.modalities))
         )
@@ -94,21 +94,26 @@ class Trainer:
         notices.about_input(self.run, progress, uses_gates=labels is None)
         self.splits: dict[str, SplitModel] = {}
         self.records: list[SplitRecord] = []
-        self.doublets: Learner | None = None
+        self.doublets: SplitModel | None = None
         self._top: SplitGates | None = None
 
     def screen(self) -> np.ndarray:
         """Learns the doublets from a first look at the top split. Gives what `set_aside` gives."""
         root, rows = self.hierarchy.root, np.flatnonzero(self.run.markers.fitted)
-        if (options := self.defaults.updated(root.options)).method == "forest":
-            self.progress("Looking for doublets")
-            if self.labels is None:
-                self._top = SplitGates(self.run.markers, root, rows)
-                memberships = self._top.memberships(rows)
-            else:
-                memberships = _given_subset(self.labels[rows], root)[:, None] == np.arange(len(root.children) + 1)
-            self.doublets = learn_doublets(self.run, rows, memberships, options, self.seed)
-        return self.set_aside(find_doublets(self.run, self.doublets))
+        if (options := self.defaults.updated(root.options)).method == "gate":
+            return self.set_aside(np.zeros(len(self.run.data.cells), dtype=bool))
+        self.progress("Looking for doublets")
+        if self.labels is None:
+            self._top = SplitGates(self.run.markers, root, rows)
+            memberships = self._top.memberships(rows)
+        else:
+            memberships = _given_subset(self.labels[rows], root)[:, None] == np.arange(len(root.children) + 1)
+        gates, learner = self._top, learn_doublets(self.run, self._top, rows, memberships, options, self.seed)
+        if learner is not None:
+            self.doublets = SplitModel(
+                options, learner, gates is not None, gates.named_cuts() if gates else {}
+            )
+        return self.set_aside(find_doublets(self.run, gates, learner))
 
     def set_aside(self, doublets: np.ndarray) -> np.ndarray:
         """From here on, the doublets shape nothing. For each droplet, why it enters no split, or 0."""

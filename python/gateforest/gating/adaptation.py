@@ -15,11 +15,11 @@ from ..errors import GateforestError
 from ..hierarchy import Gate, Hierarchy, Marker, SplitOptions, Subset, marker_terms
 from ..progress import Progress, silent
 from ..protein import Registration
-from .adaptation_panel import best_clones, ignores_its_gene
-from .reduction import Reducer, wanted_positive
+from .adaptation_panel import best_clones, fit_with_gene
 from .cuts import FLAT
 from .failed_stains import estimate_failed_stains
 from .markers import MarkerValues
+from .reduction import Reducer, wanted_positive
 from .split import SplitGates
 
 
@@ -47,7 +47,7 @@ class _Adaptation:
     def __init__(self, cells: Cells, hierarchy: Hierarchy, external: np.ndarray | None) -> None:
         if gateless := [subset.name for subset in hierarchy.subsets if subset.gate is None]:
             raise GateforestError(f"The subset '{gateless[0]}' has no gate to adapt. Give it one.")
-        data = Screened(cells)
+        data = Screened(cells, external)
         fitted = ~data.empty if external is None else ~data.empty & ~external
         if not fitted.any():
             raise GateforestError("No cell has counts that could show which markers work.")
@@ -58,7 +58,8 @@ class _Adaptation:
         stains = Registration(self.channels, self.hierarchy, fitted=fitted) if self._has(PROTEIN) else None
         self.markers = MarkerValues(self.channels, self.hierarchy, stains, fitted)
         estimate_failed_stains(self.markers)
-        self.dead = {m for m in self._antibodies() if ignores_its_gene(self.markers, self.channels[m])}
+        fits = {m: fit_with_gene(self.markers, self.channels[m]) for m in self._antibodies()}
+        self.dead, self.faint = ({marker for marker, fit in fits.items() if fit[i]} for i in (0, 1))
         self.gates: dict[str, Gate] = {}
         self.left_out: dict[str, str] = {}
         self.replaced: dict[Marker, None] = {}
@@ -99,7 +100,7 @@ class _Adaptation:
 
     def _descend(self, split: Subset, rows: np.ndarray) -> None:
         """Tries the split's gates until every marker left works and every subset left has cells."""
-        faint: set[Marker] = set()
+        faint = set(self.faint)
         empty: list[Subset] = []
         below_top = split is not self.hierarchy.root
         least = SplitOptions().updated(split.options).min_cells

@@ -14,8 +14,8 @@ from ..protein.landmarks import find_peaks
 from ..protein.registration import SAMPLE_CELLS
 from .markers import MarkerValues
 
-FOLLOWS_GENE, FEWEST_CELLS = 0.58, 20
-"""The AUROC that a working antibody reaches for the cells in which its gene is detected."""
+DEAD, FAINT, FEWEST_CELLS = 0.58, 0.65, 20
+"""Bounds on an antibody's AUROC for the cells in which its gene is detected."""
 STAINED = np.log(3.5)
 _ISOFORMS = {"PTPRC"}  # every leukocyte has the gene, whichever CD45 it makes
 
@@ -45,20 +45,24 @@ def _clarity(data: Normalised, column: int, fitted: np.ndarray) -> float:
     return float(np.mean(scores)) if scores else 0.0
 
 
-def ignores_its_gene(markers: MarkerValues, channel: Channel) -> bool:
-    """Whether the antibody is plainly no higher on the cells that transcribe its antigen than on the rest."""
+def fit_with_gene(markers: MarkerValues, channel: Channel) -> tuple[bool, bool]:
+    """Whether the antibody is dead, and whether it is faint in a good part of the cells.
+
+    Both show in how much higher it is on the cells that transcribe its antigen than on the rest.
+    """
     features = markers.channels.features(RNA)
     genes = [gene for gene in genes_of(channel.marker.name) if gene not in _ISOFORMS]
     columns = np.unique([at for gene in genes for at in match_feature(gene, features, kind="gene").positions])
     if not len(columns) or _is_on_every_cell(markers, channel):
-        return False
-    ranks, detected = [], []
+        return False, False
+    ranks, detected, faint = [], [], 0
     for batch in range(len(channel.columns)):
         rows = evenly(markers.batch_rows(batch), SAMPLE_CELLS)
         rows = rows[~np.isnan(markers.values[channel][rows]) & markers.data.present(RNA)[rows]]
         ranks.append((pd.Series(markers.values[channel][rows]).rank().to_numpy() - 0.5) / max(len(rows), 1))
         detected.append((markers.data.read(RNA, rows, columns) > 0).any(axis=1))
-    return _is_chance(np.concatenate(ranks), np.concatenate(detected))
+        faint += len(markers.batch_rows(batch)) * _is_below(FAINT, ranks[-1], detected[-1])
+    return _is_below(DEAD, np.concatenate(ranks), np.concatenate(detected)), faint > markers.fitted.sum() / 4
 
 
 def _is_on_every_cell(markers: MarkerValues, channel: Channel) -> bool:
@@ -74,9 +78,9 @@ def _is_on_every_cell(markers: MarkerValues, channel: Channel) -> bool:
     return False
 
 
-def _is_chance(ranks: np.ndarray, detected: np.ndarray) -> bool:
+def _is_below(bound: float, ranks: np.ndarray, detected: np.ndarray) -> bool:
     sizes: Sequence[int] = detected.sum(), (~detected).sum()
     if min(sizes) < FEWEST_CELLS:
         return False
     auroc = 0.5 + ranks[detected].mean() - ranks[~detected].mean()
-    return bool(auroc + 2 * np.sqrt((1 / sizes[0] + 1 / sizes[1]) / 12) < FOLLOWS_GENE)
+    return bool(auroc + 2 * np.sqrt((1 / sizes[0] + 1 / sizes[1]) / 12) < bound)

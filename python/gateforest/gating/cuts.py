@@ -57,9 +57,9 @@ class Cut:
         numbers = np.array([low, centre - gaps[0], centre, centre + gaps[1], high]).tolist()
         return cls(*numbers, VALLEY if shape == GRADIENT and depth else shape, float(depth))  # type: ignore[call-arg]
 
-    def with_bright(self, upper: "Cut | None") -> "Cut":
+    def with_bright(self, upper: "Cut") -> "Cut":
         """`upper` parts the dim cells from the bright ones."""
-        return self if upper is None else replace(self, bright=max(upper.centre, self.positive))
+        return replace(self, bright=max(upper.centre, self.positive))
 
     def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Cut":
         """The same cut on another scale."""

@@ -2,161 +2,154 @@
 
 The two levels get a posterior on a grid. It weighs the populations' means, what the gates expect of each
 population given its other markers, the antibody's background, and the same marker in the other batches.
-Distances are natural logarithms of a fold change, counted from the batch's usual background.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit, logit, softmax
 
+from ..protein.density import GRID, Density
 from ..protein.landmarks import USUAL_REACH
-from .terms import Terms
+from .populations import Populations, group_means
+from .sample import Signed
+from .stains import NEGATIVES, STEP
 
-STEP = 0.125
-NEGATIVES = np.arange(-3, 5 + STEP, STEP)
 CONTRASTS = np.geomspace(0.06, 1.6, 16)
 """From the negative level to the positive, as a share of the batch's reach."""
-GENE_REACH = 6.0
-
 CONTRAST = (0.45, 0.5)
 """The usual contrast, and the standard deviation of its logarithm."""
-SCATTER = ((0.2, 0.1), (0.25, 0.22))
+SCATTER = ((0.22, 0.05), (0.25, 0.22))
 """How far negative and positive populations lie from their level: in any case, and for each unit of contrast."""
-ALL_POSITIVE = 0.2
-"""The chance that a batch has no cell that is negative for an antibody."""
+EVIDENCE, ALIKE = 3.0, 0.15
+"""A thousand cells within this share of the reach count as few observations: what misleads one misleads all."""
+VALLEYS = 8.0
+"""The log odds in favour of levels that have a deep valley midway between them."""
 SHARED = 0.9
 """The chance that a marker's levels are like those in another batch."""
-EVIDENCE = 2.0
-"""A thousand alike cells count as this many observations, since they share whatever misleads one of them."""
-ALIKE, ROUNDS = 0.15, 8
-
-
-class Stain(NamedTuple):
-    """What is known of one marker in one batch before the split's cells are seen."""
-
-    origin: float
-    reach: float
-    """How far the batch's brightest antibodies rise."""
-    negative: np.ndarray
-    """The logarithm of the prior on `NEGATIVES`."""
-
-    @classmethod
-    def of_antibody(cls, origin: float, reach: float, lowest: float) -> "Stain":
-        """The negatives lie at the batch's `lowest` peak or a little above, unless that peak is positive."""
-        above, rise = NEGATIVES - (lowest - origin), 0.15 * reach
-        near = np.exp(np.where(above < 0, -0.5 * (above / 0.3) ** 2, -above / rise)) / (0.38 + rise)
-        at_peak, below = _t(lowest - origin, 1.0) * near, _t(NEGATIVES, 1.0) * expit(-above / 0.2)
-        return cls(origin, reach, np.log((1 - ALL_POSITIVE) * at_peak + ALL_POSITIVE * below + 1e-12))
-
-    @classmethod
-    def of_gene(cls, origin: float) -> "Stain":
-        """The negatives lie at zero, or above it by ambient RNA."""
-        return cls(origin, GENE_REACH, np.where(NEGATIVES < 0, -0.5 * (NEGATIVES / 0.2) ** 2, -NEGATIVES))
-
-    def brighter(self, lowest: float) -> "Stain":
-        """For `++`, whose negatives are the dim cells, at any level that is above the background."""
-        return Stain(self.origin, self.reach, -np.logaddexp(0, (lowest - self.origin + 1 - NEGATIVES) / 0.3))
+SHOWN, SHOWN_CELLS = 0.3, 5
+"""Groups of this many cells show both levels of a marker only if they differ by this much."""
+ROUNDS = 8
 
 
 class Levels:
-    """One batch. `means` and their `errors`, which are variances, are populations by terms with a sign.
+    """One batch. The grid is terms with a sign, by negative levels, by contrasts."""
 
-    `given` is populations by all terms: the truth of those that need no levels, and NaN for the rest. `dim`
-    holds the position of the `+` term for each `++` term, and -1 for the others.
-    """
-
-    def __init__(
-        self,
-        terms: Terms,
-        stains: Sequence[Stain],
-        means: np.ndarray,
-        errors: np.ndarray,
-        sizes: np.ndarray,
-        given: np.ndarray,
-        dim: np.ndarray,
-    ) -> None:
-        self.terms, self.given, self._dim, self._signed = terms, given, dim, len(stains)
-        self.origin, self.reach = (np.array([stain[i] for stain in stains]) for i in (0, 1))
+    def __init__(self, populations: Populations) -> None:
+        self.populations, self._sample, stains = populations, populations.sample, populations.sample.stains()
+        self._origin, self._reach = np.array([s.origin for s in stains]), np.array([s.reach for s in stains])
         self._prior = np.reshape([s.negative for s in stains], (-1, len(NEGATIVES), 1)) + np.log(_CONTRAST)
-        self._densities = self._density(means, errors)
-        apart = (means[:, None] - means) / (ALIKE * self.reach)
-        alike = np.exp(-0.5 * (apart**2).sum(axis=2)) @ sizes
-        self._weights = EVIDENCE * sizes / alike * np.log1p(alike / 20) / np.log1p(1000 / 20)
-        self.states = np.where(np.isnan(given), 0.5, given)
+        self._prior += VALLEYS * self._valleys()
+        self._densities = self._density(populations.levels, populations.errors)
+        apart = (populations.levels[:, None] - populations.levels) / (ALIKE * self._reach)
+        alike = np.exp(-0.5 * (apart**2).sum(axis=2)) @ populations.sizes
+        self._weights = EVIDENCE * populations.sizes / alike * np.log1p(alike / 20) / np.log1p(1000 / 20)
+        self.states = np.nan_to_num(populations.given, nan=0.5)
         """Populations by terms: the chance of being true, from the levels alone."""
-        self.expected = np.full(given.shape, 0.5)
-        self.alone = self.posterior = softmax(self._prior, axis=(1, 2)) if stains else self._prior
+        self._expected = np.full(self.states.shape, 0.5)
+        self.alone = self._posterior = self._prior
+        """The posterior without the other batches."""
 
     def update(self, shared: np.ndarray | float) -> None:
         """`shared` is the logarithm of what the other batches add to the prior."""
-        if self._signed:
-            either, positive = self._mixed(self._densities, self.expected)
-            weights = self._weights * np.where(self._dim[:, None] < 0, 1, self.states.T[self._dim])
+        if len(dim := self._sample.dim):
+            either, positive = self._mixed(self._densities, self._expected)
+            weights = self._weights * np.where(dim[:, None] < 0, 1, self.states.T[dim])
             fit = np.einsum("tnkp,tp->tnk", np.log(either), weights.astype(np.float32)) + self._prior
-            self.alone, self.posterior = softmax(fit, axis=(1, 2)), softmax(fit + shared, axis=(1, 2))
-            self.states = self._states(positive, self.expected, self.given)
-        self.expected = (self.expected + self.terms.expected(self.states)) / 2
+            self.alone, self._posterior = softmax(fit, axis=(1, 2)), softmax(fit + shared, axis=(1, 2))
+            self.states = _states(self._posterior, positive, self._expected, self.populations.given)
+        self._expected = (self._expected + self._sample.terms.expected(self.states)) / 2
 
-    def judge(self, means: np.ndarray, errors: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """The states of larger groups of cells. `shares` is groups by the populations they consist of."""
-        expected, given = shares @ self.expected, shares @ self.given
-        return self._states(self._mixed(self._density(means, errors), expected)[1], expected, given)
+    def judge(self, shares: np.ndarray, *, alone: bool = False) -> np.ndarray:
+        """The states of other groups of cells. `shares` is cells by groups.
 
-    def estimates(self) -> tuple[np.ndarray, np.ndarray]:
-        """The negative and the positive level of each term with a sign."""
-        negative = self.origin + self.posterior.sum(axis=2) @ NEGATIVES
-        return negative, negative + self.reach * (self.posterior.sum(axis=1) @ CONTRASTS)
+        A stain may be faint only where groups show both of its levels, which one `alone` in its batch can't.
+        """
+        populations, weights = self.populations, shares / (shares.sum(axis=0) + 1e-9)
+        made_of = (group_means(weights, populations.groups) * populations.sizes[:, None]).T
+        levels, errors = self._sample.levels(weights.T @ self._sample.space.values)
+        large = levels[shares.sum(axis=0) >= SHOWN_CELLS]
+        unshown = alone | (large.max(axis=0, initial=-np.inf) - large.min(axis=0, initial=np.inf) < SHOWN)
+        faint = CONTRASTS + np.minimum(NEGATIVES[:, None], 0) / self._reach[:, None, None] < CONTRAST[0]
+        posterior = self._posterior * np.where(unshown[:, None, None] & faint, 1e-12, 1)
+        posterior /= posterior.sum(axis=(1, 2), keepdims=True)
+        expected = made_of @ self._expected
+        positive = self._mixed(self._density(levels, errors), expected)[1]
+        return _states(posterior, positive, expected, made_of @ populations.given)
+
+    def estimates(self) -> np.ndarray:
+        """The negative and the positive level, by terms with a sign."""
+        negative = self._origin + self._posterior.sum(axis=2) @ NEGATIVES
+        return np.array([negative, negative + self._reach * (self._posterior.sum(axis=1) @ CONTRASTS)])
+
+    def _valleys(self) -> np.ndarray:
+        """From 0 to 1: how far the density of cells midway between the levels falls below that on both sides."""
+        depths, room = np.zeros(self._prior.shape), 1 - NEGATIVES[0]
+        for i, levels in enumerate(self._sample.levels(self._sample.space.denoised)[0].T):
+            curve = Density(levels - self._origin[i] + room, counts=False).curve + 0.05
+            rim = np.minimum(np.maximum.accumulate(curve), np.maximum.accumulate(curve[::-1])[::-1])
+            midway = NEGATIVES[:, None] + self._reach[i] * CONTRASTS / 2
+            depths[i] = np.interp(midway + room, GRID, np.log(rim / curve).clip(0, 1))
+        return depths
 
     def _density(self, means: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """If negative, and if positive: terms by negative levels by contrasts by populations."""
-        reach = self.reach[:, None, None, None]
+        reach = self._reach[:, None, None, None]
         contrast = (reach * CONTRASTS[:, None]).astype(np.float32)
-        height = ((means - self.origin).T[:, None, None] - NEGATIVES[:, None, None]).astype(np.float32)
+        height = ((means - self._origin).T[:, None, None] - NEGATIVES[:, None, None]).astype(np.float32)
         low, high = (
             np.sqrt(errors.T[:, None, None] + least**2 * reach / USUAL_REACH + (share * contrast) ** 2)
             for least, share in SCATTER
         )
-        negative, positive = _t(height, low.astype(np.float32)), _t(height - contrast, high.astype(np.float32))
+        negative, positive = (
+            _t(height, low.astype(np.float32)),
+            _t(height - contrast, high.astype(np.float32)),
+        )
         # The wider distribution must not win far out on the other's side.
         return (
             np.where(height > contrast, np.minimum(negative, positive / 1000), negative),
             np.where(height < 0, np.minimum(positive, negative / 1000), positive),
         )
 
-    def _mixed(self, densities: tuple[np.ndarray, ...], expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _mixed(
+        self, densities: tuple[np.ndarray, ...], expected: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The density in either state, and the positive state's share of it."""
-        prior = expected.T[: self._signed, None, None].astype(np.float32)
+        prior = expected.T[: len(self._reach), None, None].astype(np.float32)
         positive = prior * densities[1]
         either = positive + (1 - prior) * densities[0] + np.float32(1e-30)
         return either, positive / either
 
-    def _states(self, positive: np.ndarray, expected: np.ndarray, given: np.ndarray) -> np.ndarray:
-        """What the gates expected is taken out again, so that they don't hear their own word back."""
-        chances = np.einsum("tnk,tnkp->pt", self.posterior.astype(np.float32), positive).astype(float)
-        odds = logit(chances.clip(1e-6, 1 - 1e-6)) - logit(expected[:, : self._signed].clip(1e-6, 1 - 1e-6))
-        states = given.copy()
-        states[:, : self._signed] = np.where(np.isnan(given[:, : self._signed]), expit(odds), given[:, : self._signed])
-        return states
+
+def _states(
+    posterior: np.ndarray, positive: np.ndarray, expected: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    """What the gates expected is taken out again, so that they don't hear their own word back."""
+    chances = np.einsum("tnk,tnkp->pt", posterior.astype(np.float32), positive).astype(float)
+    states, signed = expected.copy(), slice(len(posterior))
+    states[:, signed] = expit(
+        logit(chances.clip(1e-6, 1 - 1e-6)) - logit(expected[:, signed].clip(1e-6, 1 - 1e-6))
+    )
+    return np.where(np.isnan(given), states, given)
 
 
-def settle(batches: Sequence[Levels], names: Sequence[Sequence[object]]) -> None:
-    """Passes evidence between markers and batches. `names` says which terms of the batches are the same."""
+def settle(batches: Sequence[Levels]) -> None:
+    """Passes evidence between markers and batches."""
     shared: list[np.ndarray | float] = [0.0] * len(batches)
     for _ in range(ROUNDS):
         for batch, others in zip(batches, shared, strict=True):
             batch.update(others)
         if len(batches) > 1:
-            shared = list(_from_the_others(batches, names))
+            shared = list(_from_the_others(batches))
 
 
-def _from_the_others(batches: Sequence[Levels], names: Sequence[Sequence[object]]) -> list[np.ndarray]:
+def _from_the_others(batches: Sequence[Levels]) -> list[np.ndarray]:
     """Their blurred posteriors, each weighted by how sharp it is, in place of the usual prior."""
     blurred = [gaussian_filter(batch.alone, (0, 0.3 / STEP, 1.2), mode="nearest") for batch in batches]
     weighted = [own * (own**2).sum(axis=(1, 2), keepdims=True) for own in blurred]
-    total: dict[object, np.ndarray] = {}
+    names = [batch.populations.sample.signed for batch in batches]
+    total: dict[Signed, np.ndarray] = {}
     for own, terms in zip(weighted, names, strict=True):
         for term, part in zip(terms, own, strict=True):
             total[term] = total.get(term, 0) + part

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,16 @@ _OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+
+
+class Staining(NamedTuple):
+    """One marker in one batch, in the marker's unit."""
+
+    background: float
+    reach: float
+    lowest: float
+    lone: bool
+    """Whether the lowest peak is the only one, and so may be a positive one."""
 
 
 class MarkerValues:
@@ -76,13 +87,14 @@ class MarkerValues:
         values = self.values[channel][rows] - self.stickiness[rows] * (channel.modality == PROTEIN)
         return values.astype(float) / self.unit(channel, self.data.batch[rows[0]])
 
-    def staining(self, channel: Channel, batch: int) -> tuple[float, float, float]:
-        """In the marker's unit: the batch's usual background, its reach, and the marker's lowest peak."""
+    def staining(self, channel: Channel, batch: int) -> Staining:
         unit, stains = self.unit(channel, batch), self.registration
         if channel.modality != PROTEIN or stains is None:  # it is no stain, so batches share one scale
             lowest = self._pooled(channel)[1] / unit
-            return lowest, USUAL_REACH, lowest
-        return stains.background[batch] / unit, stains.reach[batch], stains.lowest[batch, channel.columns[batch]] / unit
+            return Staining(lowest, USUAL_REACH, lowest, lone=False)
+        at = batch, channel.columns[batch]
+        lone = bool(np.isnan(stains.peaks.depth[at]) and not stains.by_hand[at])
+        return Staining(stains.background[batch] / unit, stains.reach[batch], stains.lowest[at] / unit, lone)
 
     def scale(self, channel: Channel) -> str:
         """The scale of the hierarchy's numbers for this marker."""

@@ -3,12 +3,30 @@
 import numpy as np
 import scipy.sparse as sp
 
+from .sample import Sample
+
 POPULATIONS, ROUNDS = 24, 15
 SEED_SHARE = 0.005
 
 
-def populations(positions: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Each cell's population, by k-means. One starts at each gate's best cells, lest a rare subset be lost.
+class Populations:
+    def __init__(self, sample: Sample) -> None:
+        self.sample, values = sample, sample.space.values
+        groups = _k_means(sample.space.positions(), sample.ranking(sample.space.denoised, sample.given))
+        for truth in sample.given.T[
+            ~np.isnan(sample.given[0])
+        ]:  # no population straddles a line of the user's
+            groups = renumbered(3 * groups + (2 * truth).astype(int))
+        self.groups, self.sizes, means = groups, np.bincount(groups), group_means(values, groups)
+        """Each cell's population."""
+        self.levels, self.errors = sample.levels(
+            means, (values - means[groups]).var(axis=0) / self.sizes[:, None]
+        )
+        self.given = group_means(sample.given, groups)
+
+
+def _k_means(positions: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """One population starts at each gate's best cells, lest a rare subset be lost.
 
     `scores` is cells by gates. The start is fixed, so that thresholds don't depend on the run's seed.
     """
@@ -27,7 +45,8 @@ def populations(positions: np.ndarray, scores: np.ndarray) -> np.ndarray:
         nearest = np.minimum(nearest, distances(centres[-1]))
     means = np.array(centres)
     for _ in range(ROUNDS):
-        groups = renumbered((positions @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1))
+        groups = (positions @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
+        groups = renumbered(groups)
         means = group_means(positions, groups).astype(np.float32)
     return groups
 

@@ -14,6 +14,8 @@ GENES, COMPONENTS, CELLS_TO_PICK_GENES = 600, 20, 3000
 OTHERS_SAY = 0.5
 """In the search for populations, each modality's other features count this much beside the markers."""
 MOST_SHRINKAGE = 0.9
+BURSTS = 2
+"""Genes are transcribed in bursts, which adds about as much noise again as counting does."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,10 @@ class Space:
     def of(cls, markers: MarkerValues, channels: list[Channel], batch: int, rows: np.ndarray) -> "Space":
         values = np.column_stack([markers.corrected(channel, rows) for channel in channels])
         noise = np.array([_count_noise(markers, channel, rows) for channel in channels])
-        blocks = (_other_features(markers, name, channels, batch, rows) for name in sorted(markers.data.cells.modalities))
+        blocks = (
+            _other_features(markers, name, channels, batch, rows)
+            for name in sorted(markers.data.cells.modalities)
+        )
         others = [scores for scores in map(principal_components, blocks) if scores.shape[1]]
         residuals = _residuals(np.hstack([values, *others]), len(channels))
         shrinkage = np.minimum(noise / (residuals.var(axis=0) + 1e-9), MOST_SHRINKAGE)
@@ -76,7 +81,9 @@ def _count_noise(markers: MarkerValues, channel: Channel, rows: np.ndarray) -> f
         return float(values.var()) if channel.modality == RNA else 0.0
     one = data.size_factors(rows) if channel.modality == RNA else 1.0
     scaled = np.expm1(np.maximum(values, 0))
-    return float(np.mean(scaled / one * (np.log1p(scaled) - np.log1p(np.maximum(scaled - one, 0))) ** 2))
+    return (BURSTS if channel.modality == RNA else 1) * float(
+        np.mean(scaled / one * (np.log1p(scaled) - np.log1p(np.maximum(scaled - one, 0))) ** 2)
+    )
 
 
 def _residuals(values: np.ndarray, markers: int) -> np.ndarray:
@@ -103,7 +110,9 @@ def _other_features(
         values = np.where(gaps, np.nansum(values, axis=0) / np.maximum((~gaps).sum(axis=0), 1), values)
     if name == PROTEIN:
         assert markers.registration is not None
-        return ((values - markers.stickiness[rows, None]) / markers.registration.units[columns]).astype(np.float32)
+        return ((values - markers.stickiness[rows, None]) / markers.registration.units[columns]).astype(
+            np.float32
+        )
     return (values / (values.std(axis=0) + (0.3 if name == RNA else 1e-6))).astype(np.float32)
 
 
@@ -111,7 +120,8 @@ def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.nd
     """Those that vary most beyond others of the same mean."""
     block = data.read_sparse(name, rows)
     mean, square = (
-        np.bincount(block.indices, x, block.shape[1])[columns] / len(rows) for x in (block.data, block.data**2)
+        np.bincount(block.indices, x, block.shape[1])[columns] / len(rows)
+        for x in (block.data, block.data**2)
     )
     signature = (np.sqrt(np.arange(1, len(rows) + 1)) @ block)[columns]
     variance, order = square - mean**2, np.lexsort((signature, np.abs(mean)))

@@ -1,6 +1,6 @@
 """The gates of one split, with their thresholds, applied to cells."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -49,7 +49,11 @@ class SplitGates:
         if any(self.channel(term).modality == META for term in self.terms):
             # No feature tells what only metadata rules out, so such a cell would blur the subset it resembles.
             def but_metadata(term: Sign | Compare) -> np.ndarray:
-                return np.full(len(rows), UNKNOWN) if self.channel(term).modality == META else self.truth(term, rows)
+                return (
+                    np.full(len(rows), UNKNOWN)
+                    if self.channel(term).modality == META
+                    else self.truth(term, rows)
+                )
 
             ruled_out = self.ruled_out(rows, ())
             memberships[:, :-1] *= ~ruled_out
@@ -68,7 +72,11 @@ class SplitGates:
         def in_batch(batch: int, cut: Cut, own: np.ndarray) -> np.ndarray:
             given = given_truth(self.markers, self.split, channel, term.sign, batch, own)
             values = self.markers.values[channel][own]
-            return sign_truth(term.sign, values, cut.negative, cut.positive, cut.bright) if given is None else given
+            return (
+                sign_truth(term.sign, values, cut.negative, cut.positive, cut.bright)
+                if given is None
+                else given
+            )
 
         return self._by_batch(channel, rows, in_batch)
 
@@ -82,8 +90,11 @@ class SplitGates:
             truths |= {term: stained + (term.sign == "-") for term in dead}
             again = self._evaluate(truths.__getitem__)
             value, measured = np.where(measured, value, again.value), measured | again.measured
-        if silent := [term for term in self.terms if isinstance(term, Sign) and self.channel(term) in self.silent]:
-            alone = {t: truth if t in silent else truth * 0 + UNKNOWN for t, truth in truths.items()}
+        if silent := [
+            term for term in self.terms if isinstance(term, Sign) and self.channel(term) in self.silent
+        ]:
+            alone = {t: truth * 0 + UNKNOWN for t, truth in truths.items()}
+            alone |= {t: truths[t] * 0 + (t.sign == "-") for t in silent}
             empty = self._evaluate(alone.__getitem__).value == 1
             value[empty], measured[empty] = UNKNOWN, False
         return Verdict(value, measured)
@@ -116,11 +127,17 @@ class SplitGates:
 
         return self._evaluate(certain).value == 0
 
-    def aligned(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
-        """The marker's values, with every batch's cut in the same place."""
-        return self._by_batch(
-            channel, rows, lambda _, cut, own: cut.aligned(self.markers.values[channel][own])
-        )
+    def aligned(self, channel: Channel, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The rows' `values` of the marker, with every batch's cut in the same place."""
+        aligned = np.full(len(rows), np.nan)
+        for _, cut, own in self._batches(channel, rows):
+            aligned[own] = cut.aligned(values[own])
+        return aligned
+
+    def named_cuts(self) -> dict[tuple[str, str], Cut]:
+        """By the names of marker and batch, as a model keeps them."""
+        names = self.markers.data.cells.batches.names
+        return {(str(channel.marker), names[batch]): cut for (channel, batch), cut in self.cuts.items()}
 
     def _evaluate(self, truth: Truth) -> Verdict:
         values, measured = zip(*(evaluate(gate, truth) for gate in self.gates), strict=True)
@@ -129,12 +146,16 @@ class SplitGates:
     def _by_batch(
         self, channel: Channel, rows: np.ndarray, compute: Callable[[int, Cut, np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        result, batches = np.full(len(rows), np.nan), self.markers.data.batch[rows]
+        result = np.full(len(rows), np.nan)
+        for batch, cut, own in self._batches(channel, rows):
+            result[own] = compute(batch, cut, rows[own])
+        return result
+
+    def _batches(self, channel: Channel, rows: np.ndarray) -> Iterator[tuple[int, Cut, np.ndarray]]:
+        batches = self.markers.data.batch[rows]
         for batch in np.flatnonzero(np.bincount(batches)).tolist():
             if cut := self.cuts.get((channel, batch)):
-                own = batches == batch
-                result[own] = compute(batch, cut, rows[own])
-        return result
+                yield batch, cut, batches == batch
 
     def _flat_truth(self, term: Sign, batch: int, cut: Cut, rows: np.ndarray) -> np.ndarray:
         channel = self.channel(term)

@@ -12,6 +12,8 @@ USUALLY_POSITIVE = 0.3
 """The chance that a population is positive for a marker about which its gate says nothing."""
 STRAYS = 0.05
 """The odds of a population that fits no gate, against one that fits."""
+BARE = 0.5
+"""The odds of one that lacks every marker, as most types do that the hierarchy lacks, against any one subset."""
 
 
 class Terms:
@@ -25,9 +27,11 @@ class Terms:
         self.gates, self.count = gates, count
         self._places = {term: place(term) for gate in gates for term in marker_terms(gate)}
         self._usual = self.passing(np.full(count, USUALLY_POSITIVE))
+        self._bare = (not self.passing(np.zeros(count)).any()) / len(gates)
         without, with_ = self.passing(self._each_way(np.full(count, 0.5)))
-        self.wanted = np.where(np.isclose(without, with_), np.nan, with_ > without).T
-        """Gates by terms: 1 or 0 for the state that the gate wants, NaN if it has no wish."""
+        wanted = np.where(np.isclose(without, with_, atol=0), np.nan, with_ > without).T
+        self.wanted = np.vstack([wanted, np.full(count, np.nan)])
+        """Gates, and last strays, by terms: 1 or 0 for the state that is wanted, NaN if there is no wish."""
 
     def passing(self, states: np.ndarray) -> np.ndarray:
         """The chance of passing each gate."""
@@ -39,14 +43,17 @@ class Terms:
         never = np.zeros(states.shape[:-1])
         return np.stack([never if gate is None else chance(gate, truth) for gate in self.gates], axis=-1)
 
-    def subsets(self, states: np.ndarray) -> np.ndarray:
-        """The chance of each subset and, last, of none. `states` come from even odds."""
-        weights = self._weights(states)
+    def subsets(self, states: np.ndarray, *, whole: bool = False) -> np.ndarray:
+        """The chance of each subset and, last, of none. `states` come from even odds.
+
+        A group that is not known to be a `whole` population may be a subset's dim edge, and is given that chance.
+        """
+        weights = self._weights(states, BARE * whole)
         return weights / weights.sum(axis=-1, keepdims=True)
 
     def expected(self, states: np.ndarray) -> np.ndarray:
         """For each term, the chance that it is true as the gates and the other terms have it."""
-        without, with_ = self._weights(self._each_way(states)).sum(axis=-1)
+        without, with_ = self._weights(self._each_way(states), BARE).sum(axis=-1)
         with_, without = with_ * USUALLY_POSITIVE, without * (1 - USUALLY_POSITIVE)
         return np.moveaxis(with_ / (with_ + without), 0, -1)
 
@@ -56,11 +63,13 @@ class Terms:
         varied[0, each, ..., each], varied[1, each, ..., each] = 0, 1
         return varied
 
-    def _weights(self, states: np.ndarray) -> np.ndarray:
+    def _weights(self, states: np.ndarray, bare: float) -> np.ndarray:
         positive = states * USUALLY_POSITIVE
-        passing = self.passing(positive / (positive + (1 - states) * (1 - USUALLY_POSITIVE)))
+        states = positive / (positive + (1 - states) * (1 - USUALLY_POSITIVE))
+        passing = self.passing(states)
         total = passing.sum(axis=-1, keepdims=True)
         # Every subset is as likely beforehand, however much its gate asks.
         fits = passing / np.maximum(total, 1) / np.maximum(self._usual, 1e-9) / len(self.gates)
         strays = STRAYS * np.maximum(1 - total, 1e-9) / max(1 - self._usual.sum(), 0.1)
+        strays += bare * self._bare * np.prod((1 - states) / (1 - USUALLY_POSITIVE), axis=-1, keepdims=True)
         return np.concatenate([fits, strays], axis=-1)

@@ -36,10 +36,16 @@ def completed(markers: MarkerValues, split: Subset, channels: Sequence[Channel],
         lenders = {batch: found[channel, batch] for batch in batches if (channel, batch) in found}
         for batch in (batch for batch in batches if channel.columns[batch] >= 0):
             cut = lenders.get(batch) or (_borrowed(markers, channel, batch, lenders) if lenders else None)
-            if (numbers := hand_set(markers, split, channel, batch)) and _values(markers, channel, batch).size:
-                cut = replace(_from_numbers(markers, channel, batch, numbers), bright=cut.bright if cut else np.nan)
+            if (numbers := hand_set(markers, split, channel, batch)) and _values(
+                markers, channel, batch
+            ).size:
+                cut = replace(
+                    _from_numbers(markers, channel, batch, numbers), bright=cut.bright if cut else np.nan
+                )
             if cut is not None:
-                cuts[channel, batch] = replace(cut, source=ESTIMATED) if (channel, batch) in markers.estimated else cut
+                cuts[channel, batch] = (
+                    replace(cut, source=ESTIMATED) if (channel, batch) in markers.estimated else cut
+                )
     return cuts
 
 

@@ -66,14 +66,14 @@ def place_lone_peaks(peaks: Peaks, offset: np.ndarray) -> None:
             peaks.negative[moved, column] = np.nan
 
 
-def completed(peaks: Peaks, units: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def completed(peaks: Peaks, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Both landmarks everywhere: what a batch lacks is borrowed from the others.
 
-    `units` is the length of one unit of each antibody's axis. A faint batch borrows a shorter distance.
+    `units` is the length of one unit of each antibody's axis.
     """
     negative, positive = peaks.negative.copy(), peaks.positive.copy()
     for column, (low, high) in enumerate(zip(negative.T, positive.T, strict=True)):
-        distance = reach * _median((high - low) / reach, USUAL_DISTANCE * units[column] / reach.max())
+        distance = _median(high - low, USUAL_DISTANCE * units[column])
         low[:] = np.where(np.isnan(low), high - distance, low)
         low[np.isnan(low)] = _median(low, 0.0)
         high[:] = np.where(np.isnan(high), low + distance, high)

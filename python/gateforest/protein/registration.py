@@ -51,7 +51,7 @@ class Registration:
         place_lone_peaks(self.peaks, self.background)
         self.by_hand = np.zeros(self.peaks.negative.shape, dtype=bool)
         self._set_by_hand()
-        self.negative, self.positive = completed(self.peaks, self.units, self.reach)
+        self.negative, self.positive = completed(self.peaks, self.units)
         self.lowest = np.where(self.by_hand | np.isnan(lowest), self.negative, lowest)
         """Batches by antibodies: the lowest peak, which in a sorted batch may be a positive one."""
         if known is not None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..classifier.outcome import DOUBT, STRAY, UNTRAINED, Outcome
+from ..classifier.outcome import DOUBT, STRAY, UNMEASURED, UNTRAINED, Outcome
 from ..classifier.walk import walk
 from ..hierarchy import Hierarchy, SplitOptions, Subset
 
@@ -36,4 +36,4 @@ def transfer_labels(hierarchy: Hierarchy, votes: np.ndarray, score: np.ndarray) 
         known = score[rows, None] if at_top else 1
         return Outcome(choice, shares[:, :-1] * known, np.full(len(rows), -1))
 
-    return walk(hierarchy, np.isnan(score), decide).columns.drop(columns="_gated")
+    return walk(hierarchy, UNMEASURED * np.isnan(score), decide).columns.drop(columns="_gated")

@@ -1,0 +1,90 @@
+"""One batch's cells, placed by the mixture, and the name that each of its components has earned."""
+
+import numpy as np
+from scipy.special import expit
+
+from ..cells import RNA
+from ..protein.landmarks import MIN_CELLS
+from .cuts import Cut
+from .levels import Levels
+from .mixture import Mixture
+from .populations import renumbered
+from .sample import SORTED
+from .thresholds import Cuts
+
+SURE, UNLIKELY = 0.9, 0.25
+"""The chances at which a name is taken as certain, and below which a component loses it."""
+STRAYS_APART, SUBSETS_APART = 4.0, 6.0
+"""In standard deviations. Nearer components need a dip between them to count as two populations."""
+RARE_CELLS = 5
+
+
+class Named:
+    def __init__(self, levels: Levels) -> None:
+        self.levels, self.sample = levels, levels.populations.sample
+        terms, mixture = self.sample.terms, Mixture(self.sample, *self._with_rare_subsets())
+        strays, everyone = len(terms.gates), np.ones(len(mixture.classes), dtype=bool)
+        # A component may have drifted from the populations that it began with, so it is judged anew.
+        chances = terms.subsets(levels.judge(mixture.shares), whole=True)
+        own, shares = chances[everyone, mixture.classes], mixture.shares.mean(axis=0)
+        mixture.classes = np.where(
+            (own < UNLIKELY) & (mixture.classes < strays), chances.argmax(axis=1), mixture.classes
+        )
+        is_sorted = False
+        if self.sample.share >= SORTED:
+            host = mixture.joined((own < SURE) | (shares <= 1 - SORTED), everyone, SUBSETS_APART)
+            is_sorted = np.bincount(host, shares).max() * self.sample.share >= SORTED
+        if not is_sorted:
+            host = mixture.joined(mixture.classes == strays, mixture.classes < strays, STRAYS_APART)
+        kept = np.unique(host)
+        self.shares, self.outliers = mixture.shares @ (host[:, None] == kept), mixture.outliers
+        self.names = np.eye(strays + 1)[mixture.classes[kept]]
+        """Components by subsets, with a last column for strays."""
+        if is_sorted:  # the tails of one population are no evidence of two, so it is judged as a whole
+            self.names = terms.subsets(levels.judge(self.shares, alone=True))
+        self.seen = self.shares.sum(axis=0) @ (self.names[:, :-1] >= SURE) >= MIN_CELLS
+
+    def memberships(self, seen: np.ndarray) -> np.ndarray:
+        """`seen` marks the subsets that some batch shows for certain."""
+        unsure = self.names.max(axis=1) < SURE
+        names = np.eye(self.names.shape[1])[np.where(unsure, -1, self.names.argmax(axis=1))]
+        # The forest learns such a subset where it is certain, and then decides these cells.
+        left_open = unsure & (self.names[:, :-1] @ seen > 0.5)
+        memberships = self.shares[:, ~left_open] @ names[~left_open]
+        memberships[:, -1] += self.outliers
+        memberships[self.shares @ left_open > 0.5] = 0
+        return memberships
+
+    def cuts(self) -> Cuts:
+        sample, cuts = self.sample, {}
+        wanted = sample.terms.wanted[np.where(self.names.max(axis=1) < 0.5, -1, self.names.argmax(axis=1))]
+        # Where a gate has no wish, or no gate fits, each cell is as its population is.
+        states, free = self.levels.states[self.levels.populations.groups], self.shares @ np.isnan(wanted)
+        negative = self.shares @ (wanted == 0) + free * (states < 0.5)
+        positive = self.shares @ (wanted == 1) + free * (states > SURE)
+        for i, ((channel, sign), levels) in enumerate(
+            zip(sample.signed, self.levels.estimates().T, strict=True)
+        ):
+            cut = Cut.between(
+                sample.markers.values[channel][sample.rows],
+                (negative[:, i] * (positive[:, sample.dim[i]] if sign == "++" else 1), positive[:, i]),
+                sample.as_values(channel, levels),
+                sample.markers.unit(channel, sample.batch),
+                gene=channel.modality == RNA,
+            )
+            key = channel, sample.batch
+            cuts[key] = cuts[key].with_bright(cut) if sign == "++" else cut
+        return cuts
+
+    def _with_rare_subsets(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's population, and their states, with one more for each subset that lay hidden in another."""
+        sample, states, (low, high) = self.sample, self.levels.states, self.levels.estimates()
+        heights = (sample.levels(sample.space.denoised)[0] - low) / (high - low)
+        passed = sample.passing(expit(8 * (heights - 0.5)), sample.given) > 0.5
+        passed &= ~np.isin(np.arange(passed.shape[1]), sample.terms.subsets(states).argmax(axis=1))
+        judged, groups = self.levels.judge(passed * 1.0), self.levels.populations.groups.copy()
+        sure = np.diag(sample.terms.subsets(judged)) >= SURE
+        found = np.flatnonzero(sure & (passed.sum(axis=0) >= RARE_CELLS))
+        for number, subset in enumerate(found, len(states)):
+            groups[passed[:, subset]] = number
+        return renumbered(groups), np.vstack([states, judged[found]])[np.unique(groups)]

@@ -1,0 +1,51 @@
+"""What is known of a marker in a batch before a split's cells are seen.
+
+Levels are natural logarithms of a fold change, counted from the batch's usual background.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+STEP = 0.125
+NEGATIVES = np.arange(-3, 5 + STEP, STEP)
+"""The negative levels that are considered."""
+GENE_REACH = 5.0
+RISE = 0.15
+"""How far, as a share of the reach, a parent's negatives usually lie above the batch's lowest peak."""
+BELOW = 0.2
+"""The odds that they lie below it, as they do where a faint stain merges them with the positives."""
+
+
+class Stain(NamedTuple):
+    origin: float
+    reach: float
+    """How far the batch's brightest antibodies rise."""
+    negative: np.ndarray
+    """The logarithm of the prior on `NEGATIVES`."""
+
+    @classmethod
+    def of_antibody(cls, origin: float, reach: float, lowest: float, *, maybe_sorted: bool) -> "Stain":
+        """In a sorted batch, the `lowest` peak may be positive: the likelier, the higher above the background."""
+        above, rise = NEGATIVES - (lowest - origin), RISE * reach
+        near = np.exp(np.where(above < 0, -0.5 * (above / 0.3) ** 2, -above / rise)) / (0.38 + rise)
+        if maybe_sorted:
+            prior = _background(lowest - origin) * near + _background(NEGATIVES) * expit(-above / 0.2)
+        else:
+            prior = near + BELOW * np.exp(-np.abs(above) / rise) / rise * (above < 0)
+        return cls(origin, reach, np.log(prior + 1e-30))
+
+    @classmethod
+    def of_gene(cls, origin: float) -> "Stain":
+        """The negatives lie at zero, or above it by ambient RNA."""
+        return cls(origin, GENE_REACH, np.where(NEGATIVES < 0, -0.5 * (NEGATIVES / 0.2) ** 2, -NEGATIVES))
+
+    def brighter(self, lowest: float) -> "Stain":
+        """For `++`, whose negatives are the dim cells, at any level that is above the background."""
+        return self._replace(negative=-np.logaddexp(0, (lowest - self.origin + 1 - NEGATIVES) / 0.3))
+
+
+def _background(level: np.ndarray | float) -> np.ndarray:
+    """The backgrounds of a panel's antibodies differ by about a factor of e."""
+    return np.exp(-0.5 * np.square(level))
