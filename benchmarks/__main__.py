@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gateforest as gf
 
-CLASSIFIER = ("accuracy", "doubt", "ablations", "speed")
+CLASSIFIER = ("accuracy", "trials", "droplets", "doubt", "ablations", "speed")
 PARTS = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if "\ndef main(" in path.read_text())
 
 

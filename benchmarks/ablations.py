@@ -51,7 +51,7 @@ def f1_by_variant(
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="./run bench ablations", description=__doc__)
-    parser.add_argument("tasks", nargs="*", default=list(tasks.SCORED))
+    parser.add_argument("tasks", nargs="*", default=["pbmc", "marrow", "studies", "covid", "mouse", "teaseq"])
     parser.add_argument("--also", nargs="+", default=[], choices=list(SLOW), help="slow variants")
     arguments = parser.parse_args(argv)
     variants = VARIANTS | {name: SLOW[name] for name in arguments.also}

@@ -1,10 +1,12 @@
 """The benchmark's data sets as AnnData objects, and its score.
 
-Each has raw counts in `X`, 10x feature types in `var`, and the columns `batch`, `study` and `reference`.
+Each has raw counts in `X`, unless `uns["input"]` says otherwise,
+ 10x feature types in `var`, and the columns `batch`, `study` and `reference`.
 """
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ import numpy as np
 import pandas as pd
 import scipy.io
 import scipy.sparse as sp
+
+from .published import PUBLISHED
 
 HERE = Path(__file__).resolve().parent
 DATA = Path(os.environ.get("GATEFOREST_DATA") or HERE.parents[1] / "shared" / "data")
@@ -75,6 +79,16 @@ def malt() -> ad.AnnData:
     return read_folder("malt2k")
 
 
+def stored(name: str) -> ad.AnnData:
+    """A task that is kept as an AnnData file, with its published labels renamed to the hierarchy's subsets."""
+    data = ad.read_h5ad(DATA / "tasks" / f"{name}.h5ad")
+    subset_of = {label: subset for subset, labels in PUBLISHED[name].items() for label in labels}
+    data.obs["study"], data.obs["reference"] = name, data.obs["published"].astype(object).map(subset_of)
+    if name == "hipc":  # intensities from flow cytometry
+        data.uns["input"] = {"prot": "normalised"}
+    return data
+
+
 def atlas(cells: int = 100_000, seed: int = 0) -> ad.AnnData:
     """A workload for timing only, classified with the `pbmc` hierarchy.
 
@@ -107,7 +121,7 @@ def atlas(cells: int = 100_000, seed: int = 0) -> ad.AnnData:
 
 SCORED: dict[str, Callable[[], ad.AnnData]] = {
     task.__name__: task for task in (pbmc, marrow, studies, asap, teaseq, malt)
-}
+} | {name: partial(stored, name) for name in PUBLISHED}
 
 
 def hierarchy(task: str) -> gf.Hierarchy:
@@ -116,7 +130,7 @@ def hierarchy(task: str) -> gf.Hierarchy:
 
 def classify(data: ad.AnnData, gates: gf.Hierarchy, **options: Any) -> pd.Series:
     """The labels that gateforest writes to `data`."""
-    gf.tl.classify(data, gates, batch="batch", verbose=False, **options)
+    gf.tl.classify(data, gates, batch="batch", verbose=False, **({"input": data.uns.get("input")} | options))
     return data.obs["celltype"].astype(object)
 
 

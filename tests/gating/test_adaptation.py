@@ -83,6 +83,14 @@ def test_a_gene_stands_in_for_an_absent_or_dead_antibody(blood, fault):
     assert ((data.obs["celltype_l1"] == "T") == is_t).mean() > 0.9
 
 
+def test_a_gene_stands_in_for_an_antibody_that_is_dead_in_one_batch(blood):
+    table, second = antibodies(blood), np.arange(blood.n_obs) % 2 == 1
+    table.loc[second, "CD3"] = np.random.default_rng(0).poisson(4, second.sum())
+    data = panel(blood, table)
+    data.obs["batch"] = second
+    assert "CD3+" not in gates(gf.tl.adapt(data, "pbmc", verbose=False))["T"]
+
+
 def test_the_working_clone_is_chosen(blood):
     table = antibodies(blood).rename(columns={"CD3": "CD3-2"})
     table["CD3-1"] = np.random.default_rng(0).poisson(4, len(table)).astype(float)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from gateforest.gating.logic import evaluate
+from gateforest.gating.logic import chance, evaluate
 from gateforest.hierarchy import And, AtLeast, Marker, Not, Or, Sign, parse_gate
 
 NAN = np.nan
@@ -37,6 +37,15 @@ def test_a_gate_is_true_or_false_only_if_no_unknown_term_could_change_that(seed)
         worlds = [world for world in np.ndindex((2,) * 5) if (np.abs(world - state) < 1).all()]
         outcomes = {plainly(gate, dict(zip(names, world, strict=True))) for world in worlds}
         assert got == np.mean(list(outcomes))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_gates_chance_is_that_of_the_worlds_in_which_it_holds(seed):
+    rng, names = np.random.default_rng(seed), list("ABCDE")
+    gate, states = random_gate(rng, names), rng.random((10, 5))
+    worlds = [world for world in np.ndindex((2,) * 5) if plainly(gate, dict(zip(names, world, strict=True)))]
+    expected = sum(np.where(world, states, 1 - states).prod(axis=1) for world in worlds)
+    np.testing.assert_allclose(chance(gate, lambda term: states[:, names.index(term.marker.name)]), expected)
 
 
 @pytest.mark.parametrize(

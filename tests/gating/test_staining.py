@@ -76,7 +76,7 @@ def test_one_peak_in_another_modality_is_no_evidence_of_loss():
     assert set(Trained(cells_of(stain({"T": 300}), arms=ratio), gates).labels) == {"Unassigned"}
     ratio[:100] += 1
     mixed = cells_of(stain({"T": 200}), stain({"T": 100}, batch="all lost"), arms=ratio)
-    assert Trained(mixed, gates).share("lost", "T", "all lost") > 0.9
+    assert Trained(mixed, gates).share("lost", "T", "all lost") > 0.95
 
 
 def large_panel(sizes, **arguments):

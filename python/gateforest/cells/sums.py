@@ -7,7 +7,7 @@ from .jobs import Job
 from .normalised import Normalised
 
 KEPT = (0.6, 1.0)
-"""The share of two cells' antibody that a droplet holds. It varies, lest size alone pass for a doublet's mark."""
+"""The share of two cells' antibody that a droplet holds. It varies, so that size is not all."""
 
 
 def summed(data: Normalised, name: str, rows: np.ndarray, partners: np.ndarray, one: Job, other: Job) -> Job:

@@ -1,4 +1,4 @@
-"""Droplets that hold cells of two top-level subsets. Sums of the data's own cells show what those look like."""
+"""Droplets that hold cells of two top-level subsets. Sums of the data's cells show their look."""
 
 from itertools import combinations
 
@@ -9,7 +9,7 @@ from ..forest.calibration import GRID
 from ..forest.trees import grow
 from ..gating import SplitGates
 from ..hierarchy import SplitOptions
-from .examples import CONFIDENT
+from ..gating.naming import SURE
 from .features import FeatureReader
 from .learning import projected
 from .roles import capped
@@ -47,7 +47,7 @@ def learn_doublets(
     random, stray = np.random.default_rng(seed), memberships.shape[1] - 1
     rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)]
     named, batches = memberships.argmax(axis=1), run.data.batch[rows]
-    sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= CONFIDENT) & (named < stray))
+    sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= SURE) & (named < stray))
     pairs = sure[_pairs(named[sure], batches[sure], random)]
     if not len(pairs):
         return None
@@ -68,11 +68,10 @@ def learn_doublets(
             design, labels, weights, groups, options, seed=seed, threads=run.threads, leaf_cells=LEAF_CELLS
         )
 
-    # The real doublets are examples of single cells at first, outnumbered by the sums. Then they are left out.
+    # The real doublets are examples of single cells at first, but outnumbered. Then they are left out.
     first = forest_on(np.ones(len(labels), dtype=bool))[0]
     suspect = first.predict(design[: len(real)], run.threads)[:, -1] >= SUSPECT
-    lost = np.bincount(named[real], suspect) > MOST_LOST * np.bincount(named[real])
-    lost = np.flatnonzero(lost[:stray])
+    lost = np.flatnonzero((np.bincount(named[real], suspect) > MOST_LOST * np.bincount(named[real]))[:stray])
     usable = np.r_[~suspect | np.isin(named[real], lost), ~np.isin(named[pairs], lost).any(axis=1)]
     if not (usable & unseen).any():
         return None
@@ -100,7 +99,7 @@ def find_doublets(run: Run, gates: SplitGates | None, learner: Learner | None) -
 
 
 def _threshold(votes: np.ndarray, of_sums: np.ndarray) -> float:
-    """The vote that makes the fewest mistakes in one batch. `of_sums` is the sums' share from each of `GRID` on.
+    """The vote that costs least in one batch. `of_sums` is the sums' share from each of `GRID` on.
 
     Only doublets get the highest votes, so those tell how many the batch holds. One that holds none loses no
     cells to the mere look of a doublet.
@@ -123,7 +122,7 @@ def _weights(named: np.ndarray, real: np.ndarray, stray: int) -> np.ndarray:
 
 
 def _pairs(named: np.ndarray, batches: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The positions of two cells of one batch and of different subsets, as many for each such kind of pair."""
+    """The positions of two cells of one batch and different subsets, as many for each kind of pair."""
     kinds: list[tuple[np.ndarray, np.ndarray]] = []
     for batch in np.unique(batches):
         subsets = (np.flatnonzero((batches == batch) & (named == subset)) for subset in np.unique(named))

@@ -34,12 +34,12 @@ def about_input(run: Run, progress: Progress, *, uses_gates: bool) -> None:
         progress("Matched " + ", ".join(f"{row.marker} to {row.feature}" for row in inexact.itertuples()))
     if failed := [run.batch_names[batch] for batch in run.data.failed]:
         warn(
-            f"The staining failed in {listing(failed)}: every droplet holds the same mix of unbound antibody. "
+            f"The staining failed in {listing(failed)}: every droplet holds the same mix of antibody. "
             "Gates that need an antibody label no cell there. Gate on genes, or leave the batch out."
         )
     elif uses_gates and (dead := _needed_and_dead(run)):
         warn(
-            f"All zero or constant: {listing(dead)}. A subset that must be positive for such an antibody gets no "
+            f"All zero or constant: {listing(dead)}. A subset that needs it positive gets no "
             "cells, and the other gates go on without it. Gate on another marker, or on its gene."
         )
     if registration := run.markers.registration:
@@ -93,8 +93,8 @@ def about_training(model: Model) -> None:
             warn(f"A subset needs {least} gated cells to be learnt, and gets no cells otherwise: {sizes}.")
         if row.method == "forest" and len(absent := own[(own["gated"] >= least) & (own["trained"] == 0)]):
             warn(
-                f"No population fits the gate of {listing(absent['subset'])}, so no cell gets that label. If the "
-                "cells are there, look at the gate's markers and set their thresholds."
+                f"No population fits the gate of {listing(absent['subset'])}, so no cell gets that label. "
+                "If the cells are there, look at the gate's markers and set their thresholds."
             )
         if row.overlap > NOTABLE_OVERLAP * row.cells:
             counts = model.gate_counts.query("overlap > 0")

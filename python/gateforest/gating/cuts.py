@@ -40,7 +40,7 @@ class Cut:
     ) -> "Cut":
         """As many standard deviations from the negative cells as from the positive ones.
 
-        `sides` weighs each cell as negative and as positive. A side without cells lies at its one of `levels`.
+        `sides` weighs each cell as negative and as positive. A side without cells lies at its level.
         """
         sizes, usual = [side.sum() for side in sides], PEAK_WIDTH * unit
         (low, below), (high, above) = (

@@ -36,6 +36,9 @@ def fit_split(markers: MarkerValues, split: Subset, members: np.ndarray) -> Fit:
     levels = [Levels(Populations(Sample(markers, split, rows, most))) for rows in sorted(groups, key=len)]
     settle(levels)
     batches = [Named(own) for own in levels]
+    for batch in batches:
+        if batch.is_sorted:
+            batch.name_as_a_whole(shown=not all(other.is_sorted for other in batches))
     seen = np.any([batch.seen for batch in batches], axis=0)
     return Fit(
         {key: cut for batch in batches for key, cut in batch.cuts().items()},

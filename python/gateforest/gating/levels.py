@@ -21,9 +21,9 @@ CONTRASTS = np.geomspace(0.06, 1.6, 16)
 CONTRAST = (0.45, 0.5)
 """The usual contrast, and the standard deviation of its logarithm."""
 SCATTER = ((0.22, 0.05), (0.25, 0.22))
-"""How far negative and positive populations lie from their level: in any case, and for each unit of contrast."""
+"""How far negative and positive populations lie from their level: always, and for each unit of contrast."""
 EVIDENCE, ALIKE = 3.0, 0.15
-"""A thousand cells within this share of the reach count as few observations: what misleads one misleads all."""
+"""A thousand cells within this share of the reach count as few observations, since they err together."""
 VALLEYS = 8.0
 """The log odds in favour of levels that have a deep valley midway between them."""
 SHARED = 0.9
@@ -61,16 +61,17 @@ class Levels:
             self.states = _states(self._posterior, positive, self._expected, self.populations.given)
         self._expected = (self._expected + self._sample.terms.expected(self.states)) / 2
 
-    def judge(self, shares: np.ndarray, *, alone: bool = False) -> np.ndarray:
+    def judge(self, shares: np.ndarray, *, shown: bool | None = None) -> np.ndarray:
         """The states of other groups of cells. `shares` is cells by groups.
 
-        A stain may be faint only where groups show both of its levels, which one `alone` in its batch can't.
+        A stain may be faint only if both of its levels are `shown`: by default, by these groups.
         """
         populations, weights = self.populations, shares / (shares.sum(axis=0) + 1e-9)
         made_of = (group_means(weights, populations.groups) * populations.sizes[:, None]).T
         levels, errors = self._sample.levels(weights.T @ self._sample.space.values)
         large = levels[shares.sum(axis=0) >= SHOWN_CELLS]
-        unshown = alone | (large.max(axis=0, initial=-np.inf) - large.min(axis=0, initial=np.inf) < SHOWN)
+        span = large.max(axis=0, initial=-np.inf) - large.min(axis=0, initial=np.inf)
+        unshown = span < SHOWN if shown is None else np.full(len(span), not shown)
         faint = CONTRASTS + np.minimum(NEGATIVES[:, None], 0) / self._reach[:, None, None] < CONTRAST[0]
         posterior = self._posterior * np.where(unshown[:, None, None] & faint, 1e-12, 1)
         posterior /= posterior.sum(axis=(1, 2), keepdims=True)
@@ -84,13 +85,14 @@ class Levels:
         return np.array([negative, negative + self._reach * (self._posterior.sum(axis=1) @ CONTRASTS)])
 
     def _valleys(self) -> np.ndarray:
-        """From 0 to 1: how far the density of cells midway between the levels falls below that on both sides."""
+        """From 0 to 1: how far the density midway between the levels falls below that on both sides."""
         depths, room = np.zeros(self._prior.shape), 1 - NEGATIVES[0]
         for i, levels in enumerate(self._sample.levels(self._sample.space.denoised)[0].T):
-            curve = Density(levels - self._origin[i] + room, counts=False).curve + 0.05
+            curve = Density(levels - self._origin[i] + room, counts=False).curve
             rim = np.minimum(np.maximum.accumulate(curve), np.maximum.accumulate(curve[::-1])[::-1])
             midway = NEGATIVES[:, None] + self._reach[i] * CONTRASTS / 2
-            depths[i] = np.interp(midway + room, GRID, np.log(rim / curve).clip(0, 1))
+            # One cell raises the curve by about 0.1, and a few far out must not make a valley.
+            depths[i] = np.interp(midway + room, GRID, np.log((rim + 0.15) / (curve + 0.25)).clip(0, 1))
         return depths
 
     def _density(self, means: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,7 @@ from ..protein import Registration
 from ..protein.axis import Axis
 from ..protein.landmarks import USUAL_REACH, find_peaks
 from ..protein.registration import SAMPLE_CELLS
+from ..protein.review import SHALLOW
 
 _OPERATORS = {
     "<": operator.lt,
@@ -38,7 +39,7 @@ class Staining(NamedTuple):
     reach: float
     lowest: float
     lone: bool
-    """Whether the lowest peak is the only one, and so may be a positive one."""
+    """Whether the lowest peak is the only clear one, and so may be a positive one."""
 
 
 class MarkerValues:
@@ -93,7 +94,7 @@ class MarkerValues:
             lowest = self._pooled(channel)[1] / unit
             return Staining(lowest, USUAL_REACH, lowest, lone=False)
         at = batch, channel.columns[batch]
-        lone = bool(np.isnan(stains.peaks.depth[at]) and not stains.by_hand[at])
+        lone = not (stains.peaks.depth[at] > SHALLOW or stains.by_hand[at])
         return Staining(stains.background[batch] / unit, stains.reach[batch], stains.lowest[at] / unit, lone)
 
     def scale(self, channel: Channel) -> str:

@@ -13,22 +13,25 @@ from .sample import Sample
 
 DEGREES, ROUNDS, FEWEST_CELLS = 12, 12, 3
 PRIOR_CELLS = 200
-"""A component's covariance starts from this many cells' worth of the pooled one, so a small one can't sprawl."""
-POPULATION_SAY = 0.3
+"""A component's covariance starts from this many cells of the pooled one, so a small one can't sprawl."""
+POPULATION_SAY = 0.4
 """The power of a population's name in placing its cells."""
-STRAY_COST, OUTLIER_COST = 1.5, 2.5
-"""The log-likelihood that a cell must gain to leave the subsets: for a population of strays, or on its own."""
-FLOOR = 0.02
+STRAY_COST, OUTLIER_COST = 2.0, 3.0
+"""The log-likelihood that a cell must gain to leave the subsets: with other strays, or on its own."""
+FLOOR = 0.002
 """What is left of a gate's chance for a cell that fails it."""
 PLAINLY = 0.8
 DIP = 0.2
-"""The least depth of a valley between two populations. Among all features, where it is sought harder, twice that."""
+"""The least depth of a valley between two populations. Among all features, it is twice that."""
 
 
 class Mixture:
-    """`groups` is each cell's population, and `states` is populations by terms."""
+    """`groups` is each cell's population, and `states` is populations by terms.
 
-    def __init__(self, sample: Sample, groups: np.ndarray, states: np.ndarray) -> None:
+    `by_cell` is cells by subsets and strays: the chances of the populations around each cell.
+    """
+
+    def __init__(self, sample: Sample, groups: np.ndarray, states: np.ndarray, by_cell: np.ndarray) -> None:
         self._sample, self._values, self._given, terms = (
             sample,
             sample.space.denoised,
@@ -44,7 +47,7 @@ class Mixture:
         own = np.ones((len(states), len(self.classes)))
         for k, kind in enumerate(kinds, len(present)):
             own[:, k] = (named == stray) & ((states > 0.5) == kind).all(axis=1)
-        start = (own * chances[:, self.classes] ** 2)[groups]
+        start = own[groups] * by_cell[:, self.classes] ** 2
         self.shares = start / (start.sum(axis=1, keepdims=True) + 1e-3)
         """Cells by components."""
         self.outliers = np.full(len(groups), 0.01)
@@ -52,13 +55,13 @@ class Mixture:
         others = np.hstack([np.empty((len(groups), 0)), *sample.space.others])
         self._others, self._likelihood = others / others.std(axis=0), np.empty_like(self.shares)
         self._narrow = self._pooled(self._values - group_means(self._values, groups)[groups])
-        self._fit(POPULATION_SAY * np.log(chances[:, self.classes] + 1e-3)[groups] + self._forbidden())
+        self._fit(POPULATION_SAY * np.log(by_cell[:, self.classes] + 1e-3) + self._forbidden())
 
     def joined(self, candidates: np.ndarray, hosts: np.ndarray, far: float) -> np.ndarray:
         """For each component, the one that it is an edge of, or itself.
 
-        One of the `candidates` is an edge of the nearest of the `hosts` if it has fewer cells, and neither a dip
-        nor `far` standard deviations lie between them.
+        One of the `candidates` is an edge of the nearest of the `hosts` if it has fewer cells, and neither a
+        dip nor `far` standard deviations lie between them.
         """
         sizes, host = self.shares.sum(axis=0), np.arange(len(self.classes))
         for k in np.argsort(sizes, kind="stable"):
@@ -92,7 +95,7 @@ class Mixture:
             self.shares, self.outliers = shares[:, :-1], shares[:, -1]
 
     def _soft_gates(self) -> np.ndarray:
-        """The log chance of passing each gate, and last none. It keeps a component from drifting off its gate."""
+        """The log chance of passing each gate, and last none. It holds a component to its gate."""
         sample, wanted = self._sample, self._sample.terms.wanted[self.classes]
         shown = self.shares.T @ self._states / (self.shares.sum(axis=0)[:, None] + 1e-9) > PLAINLY
         positive = self.shares @ np.where(np.isnan(wanted), shown, wanted)[:, : len(sample.signed)]
@@ -116,7 +119,7 @@ class Mixture:
         return residuals.T @ residuals / len(residuals) + np.diag(1e-3 + 0.01 * self._values.var(axis=0))
 
     def _stand_apart(self, one: np.ndarray, other: np.ndarray, far: float) -> bool:
-        """By their markers, or else by a dip in all their features, as cell types do that share a faint stain."""
+        """By their markers, or else by a dip in all their features, as types do that share a faint stain."""
         distance, dip = _separation(self._values, one, other, self._narrow)
         if distance > far or dip > DIP:
             return True

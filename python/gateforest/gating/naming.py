@@ -16,13 +16,15 @@ SURE, UNLIKELY = 0.9, 0.25
 """The chances at which a name is taken as certain, and below which a component loses it."""
 STRAYS_APART, SUBSETS_APART = 4.0, 6.0
 """In standard deviations. Nearer components need a dip between them to count as two populations."""
+TAIL = 0.4
+"""In a batch that may be sorted, a smaller component must stand apart, however sure its name."""
 RARE_CELLS = 5
 
 
 class Named:
     def __init__(self, levels: Levels) -> None:
         self.levels, self.sample = levels, levels.populations.sample
-        terms, mixture = self.sample.terms, Mixture(self.sample, *self._with_rare_subsets())
+        terms, mixture = self.sample.terms, self._mixture()
         strays, everyone = len(terms.gates), np.ones(len(mixture.classes), dtype=bool)
         # A component may have drifted from the populations that it began with, so it is judged anew.
         chances = terms.subsets(levels.judge(mixture.shares), whole=True)
@@ -30,19 +32,28 @@ class Named:
         mixture.classes = np.where(
             (own < UNLIKELY) & (mixture.classes < strays), chances.argmax(axis=1), mixture.classes
         )
-        is_sorted = False
+        self.is_sorted = False
         if self.sample.share >= SORTED:
-            host = mixture.joined((own < SURE) | (shares <= 1 - SORTED), everyone, SUBSETS_APART)
-            is_sorted = np.bincount(host, shares).max() * self.sample.share >= SORTED
-        if not is_sorted:
+            plain = terms.subsets(levels.judge(mixture.shares, shown=False), whole=True)[
+                everyone, mixture.classes
+            ]
+            host = mixture.joined((plain < SURE) | (shares <= TAIL), everyone, SUBSETS_APART)
+            self.is_sorted = np.bincount(host, shares).max() * self.sample.share >= SORTED
+        if not self.is_sorted:
             host = mixture.joined(mixture.classes == strays, mixture.classes < strays, STRAYS_APART)
         kept = np.unique(host)
         self.shares, self.outliers = mixture.shares @ (host[:, None] == kept), mixture.outliers
         self.names = np.eye(strays + 1)[mixture.classes[kept]]
         """Components by subsets, with a last column for strays."""
-        if is_sorted:  # the tails of one population are no evidence of two, so it is judged as a whole
-            self.names = terms.subsets(levels.judge(self.shares, alone=True))
-        self.seen = self.shares.sum(axis=0) @ (self.names[:, :-1] >= SURE) >= MIN_CELLS
+
+    def name_as_a_whole(self, *, shown: bool) -> None:
+        """The tails of a sorted batch are no evidence of two populations. Another batch may have `shown` them."""
+        self.names = self.sample.terms.subsets(self.levels.judge(self.shares, shown=shown))
+
+    @property
+    def seen(self) -> np.ndarray:
+        """The subsets that this batch holds for certain."""
+        return self.shares.sum(axis=0) @ (self.names[:, :-1] >= SURE) >= MIN_CELLS
 
     def memberships(self, seen: np.ndarray) -> np.ndarray:
         """`seen` marks the subsets that some batch shows for certain."""
@@ -56,7 +67,8 @@ class Named:
         return memberships
 
     def cuts(self) -> Cuts:
-        sample, cuts = self.sample, {}
+        sample = self.sample
+        cuts: Cuts = {}
         wanted = sample.terms.wanted[np.where(self.names.max(axis=1) < 0.5, -1, self.names.argmax(axis=1))]
         # Where a gate has no wish, or no gate fits, each cell is as its population is.
         states, free = self.levels.states[self.levels.populations.groups], self.shares @ np.isnan(wanted)
@@ -76,8 +88,18 @@ class Named:
             cuts[key] = cuts[key].with_bright(cut) if sign == "++" else cut
         return cuts
 
+    def _mixture(self) -> Mixture:
+        terms, (groups, states) = self.sample.terms, self._with_rare_subsets()
+        opinions = [
+            terms.subsets(self.levels.judge(np.eye(other.max() + 1)[other], shown=True))[other]
+            for other in self.levels.populations.redrawn
+        ]
+        return Mixture(
+            self.sample, groups, states, np.mean([terms.subsets(states)[groups], *opinions], axis=0)
+        )
+
     def _with_rare_subsets(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's population, and their states, with one more for each subset that lay hidden in another."""
+        """Each cell's population, and their states, with one more for each subset that lay in another."""
         sample, states, (low, high) = self.sample, self.levels.states, self.levels.estimates()
         heights = (sample.levels(sample.space.denoised)[0] - low) / (high - low)
         passed = sample.passing(expit(8 * (heights - 0.5)), sample.given) > 0.5

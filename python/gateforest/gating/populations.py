@@ -5,32 +5,39 @@ import scipy.sparse as sp
 
 from .sample import Sample
 
-POPULATIONS, ROUNDS = 24, 15
+POPULATIONS, ROUNDS, STARTS = 24, 12, 4
 SEED_SHARE = 0.005
 
 
 class Populations:
+    """`groups` is each cell's population. `redrawn` holds other such groupings, to even out the luck of one."""
+
     def __init__(self, sample: Sample) -> None:
         self.sample, values = sample, sample.space.values
-        groups = _k_means(sample.space.positions(), sample.ranking(sample.space.denoised, sample.given))
-        for truth in sample.given.T[
-            ~np.isnan(sample.given[0])
-        ]:  # no population straddles a line of the user's
-            groups = renumbered(3 * groups + (2 * truth).astype(int))
+        positions, scores = sample.space.positions(), sample.ranking(sample.space.denoised, sample.given)
+        groups, *self.redrawn = (
+            _by_hand(_k_means(positions, scores, start), sample) for start in range(STARTS)
+        )
         self.groups, self.sizes, means = groups, np.bincount(groups), group_means(values, groups)
-        """Each cell's population."""
         self.levels, self.errors = sample.levels(
             means, (values - means[groups]).var(axis=0) / self.sizes[:, None]
         )
         self.given = group_means(sample.given, groups)
 
 
-def _k_means(positions: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _by_hand(groups: np.ndarray, sample: Sample) -> np.ndarray:
+    """No population straddles a line that the user drew."""
+    for truth in sample.given.T[~np.isnan(sample.given[0])]:
+        groups = renumbered(3 * groups + (2 * truth).astype(int))
+    return groups
+
+
+def _k_means(positions: np.ndarray, scores: np.ndarray, start: int) -> np.ndarray:
     """One population starts at each gate's best cells, lest a rare subset be lost.
 
     `scores` is cells by gates. The start is fixed, so that thresholds don't depend on the run's seed.
     """
-    cells, random = len(positions), np.random.default_rng(0)
+    cells, random = len(positions), np.random.default_rng(start)
     best = np.argsort(-scores, axis=0, kind="stable")[: max(3, int(SEED_SHARE * cells))]
     centres = list(positions[best].mean(axis=0))
     squares = np.einsum("ij,ij->i", positions, positions)

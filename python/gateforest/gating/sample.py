@@ -54,7 +54,7 @@ class Sample:
         return self.passing(expit(1.5 * (own - own.mean(axis=0)) / (own.std(axis=0) + 1e-6)), given)
 
     def levels(self, means: np.ndarray, errors: np.ndarray | float = 0.0) -> tuple[np.ndarray, np.ndarray]:
-        """From groups' means of the markers to their levels of the terms with a sign. Errors are variances."""
+        """From groups' means of the markers to levels of the terms with a sign. Errors are variances."""
         is_gene, space = np.array([channel.modality == RNA for channel in self.channels]), self.space
         logged = np.clip(means, 0, 30)
         counts = np.expm1(logged)

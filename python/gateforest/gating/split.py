@@ -42,12 +42,12 @@ class SplitGates:
         return fit_split(self.markers, self.split, rows)
 
     def memberships(self, rows: np.ndarray) -> np.ndarray:
-        """Cells by subsets, with a last column for strays. A row of zeros is a cell that the model left out."""
+        """Cells by subsets, with a last column for strays. A row of zeros is a cell that was left out."""
         _, own, fitted = np.intersect1d(rows, self._fit.rows, return_indices=True)
         memberships = np.zeros((len(rows), len(self.gates) + 1))
         memberships[own] = self._fit.memberships[fitted]
         if any(self.channel(term).modality == META for term in self.terms):
-            # No feature tells what only metadata rules out, so such a cell would blur the subset it resembles.
+            # No feature tells what only metadata rules out, so such a cell would blur its look-alikes.
             def but_metadata(term: Sign | Compare) -> np.ndarray:
                 return (
                     np.full(len(rows), UNKNOWN)

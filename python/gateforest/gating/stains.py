@@ -27,7 +27,7 @@ class Stain(NamedTuple):
 
     @classmethod
     def of_antibody(cls, origin: float, reach: float, lowest: float, *, maybe_sorted: bool) -> "Stain":
-        """In a sorted batch, the `lowest` peak may be positive: the likelier, the higher above the background."""
+        """In a sorted batch, the `lowest` peak may be positive: the higher it lies, the likelier."""
         above, rise = NEGATIVES - (lowest - origin), RISE * reach
         near = np.exp(np.where(above < 0, -0.5 * (above / 0.3) ** 2, -above / rise)) / (0.38 + rise)
         if maybe_sorted:

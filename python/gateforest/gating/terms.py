@@ -13,7 +13,7 @@ USUALLY_POSITIVE = 0.3
 STRAYS = 0.05
 """The odds of a population that fits no gate, against one that fits."""
 BARE = 0.5
-"""The odds of one that lacks every marker, as most types do that the hierarchy lacks, against any one subset."""
+"""The odds of one that lacks every marker, as most missing types do, against any one subset."""
 
 
 class Terms:
@@ -46,7 +46,7 @@ class Terms:
     def subsets(self, states: np.ndarray, *, whole: bool = False) -> np.ndarray:
         """The chance of each subset and, last, of none. `states` come from even odds.
 
-        A group that is not known to be a `whole` population may be a subset's dim edge, and is given that chance.
+        A group that is not known to be a `whole` population is given the chance to be a subset's dim edge.
         """
         weights = self._weights(states, BARE * whole)
         return weights / weights.sum(axis=-1, keepdims=True)

@@ -44,3 +44,26 @@ test_that("odd subset names stay text", {
   expect_named(SubsetProbabilities(result), names)
   expect_identical(PredictCells(simulated, model, verbose = FALSE)$celltype, result$celltype)
 })
+
+test_that("a model of format 1 gives its stored labels", {
+  saved <- readRDS(test_path("format1.rds"))
+  for (model in list(saved$model, GetModel(saved$cells))) {
+    again <- PredictCells(saved$cells, model, key = "again", verbose = FALSE)
+    expect_identical(again$again, saved$cells$celltype)
+  }
+})
+
+test_that("doublets and empty droplets get their status", {
+  first <- simulated$batch == "batch1"
+  with_droplets <- function(counts) {
+    counts <- as.matrix(counts[, first])
+    of <- function(type) counts[, which(simulated$truth[first] == type)[1:20]]
+    extra <- cbind(of("B") + of("Monocyte"), matrix(round(rowMeans(counts) / 200), nrow(counts), 20))
+    colnames(extra) <- paste0("droplet", 1:40)
+    methods::as(cbind(counts, extra), "CsparseMatrix")
+  }
+  result <- quietly(classify(with_counts(with_droplets(genes), with_droplets(antibodies), "one")))
+  status <- as.character(result$celltype_status[paste0("droplet", 1:40)])
+  expect_gt(mean(status[1:20] == "doublet"), 0.8)
+  expect_setequal(status[21:40], "low quality")
+})
