@@ -80,7 +80,7 @@ def malt() -> ad.AnnData:
 
 
 def stored(name: str) -> ad.AnnData:
-    """A task that is kept as an AnnData file, with its published labels renamed to the hierarchy's subsets."""
+    """A task that is kept as an AnnData file, with its published labels renamed to the subsets."""
     data = ad.read_h5ad(DATA / "tasks" / f"{name}.h5ad")
     subset_of = {label: subset for subset, labels in PUBLISHED[name].items() for label in labels}
     data.obs["study"], data.obs["reference"] = name, data.obs["published"].astype(object).map(subset_of)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from benchmarks import accuracy, doubt, tasks
+from benchmarks import accuracy, doubt, droplets, tasks
 
 pytestmark = [
     pytest.mark.usefixtures("real_data"),
@@ -20,7 +20,8 @@ def pbmc(real_data):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("pbmc", 0.97), ("marrow", 0.90), ("studies", 0.88), ("asap", 0.80)]
+    ("name", "least"),
+    [("pbmc", 0.97), ("marrow", 0.90), ("studies", 0.88), ("asap", 0.80), ("hao", 0.97), ("sorted", 0.96)],
 )
 def test_agreement_and_calibration(name, least):
     data, hierarchy = tasks.SCORED[name](), tasks.hierarchy(name)
@@ -30,6 +31,12 @@ def test_agreement_and_calibration(name, least):
     assert scores.mean() >= least
     assert scores.min() >= 0.75
     assert accuracy.calibration_error(data.obs, hierarchy) <= 0.05
+    assert accuracy.confident_errors(data.obs) <= 0.04
+
+
+def test_real_empty_droplets_and_cells_that_a_preset_does_not_cover_stay_unlabelled():
+    assert droplets.empty_droplets()["empty droplets with a label"] <= 0.01
+    assert max(droplets.uncovered().values()) <= 0.05
 
 
 @pytest.mark.parametrize(

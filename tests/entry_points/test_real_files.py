@@ -32,6 +32,14 @@ def test_t_cells_are_found_where_their_gene_is(real_data, name):
     assert np.mean(genes["CD3D"][t_cells] > 0) > 2 * np.mean(genes["CD3D"][~t_cells] > 0)
 
 
+def test_cells_that_express_cd3d_are_not_nk_cells(real_data):
+    data = gf.read(real_data / "eccite500")
+    classify(data, "pbmc")
+    is_nk = (data.obs["celltype_l1"] == "NK").to_numpy()
+    assert is_nk.sum() > 30
+    assert np.mean(data["rna"].to_df()["hg19_CD3D"][is_nk] > 0) < 0.1
+
+
 def test_a_file_without_antibodies_says_so(real_data):
     data = gf.read(real_data / "formats/scanpy_10x_v3_filtered_feature_bc_matrix.h5")
     assert data["rna"].shape == (1107, 507)

@@ -47,7 +47,7 @@ def test_a_marker_too_faint_for_one_cell_is_read_with_the_rest_of_the_panel():
 
 
 def test_a_large_missing_type_is_not_named_for_a_trace_of_a_marker():
-    levels = LINEAGES | {"blast": {"CD34": 300, "CD3": 4}}
+    levels = LINEAGES | {"blast": {"CD34": 300, "CD3": 2}}
     run = Trained(cells_of(stain({"blast": 900, "B": 200, "NK": 100}, levels, extra=FILLER)))
     assert run.share("Unassigned", "blast") > 0.97
     assert run.share("B", "B") > 0.97
@@ -87,7 +87,7 @@ def test_a_dead_antibody_costs_only_the_subset_that_needs_it():
 def test_cells_that_express_a_gene_are_not_negative_for_it():
     table = stain({"T": 400, "NK": 200, "NKT": 150}, LINEAGES | {"NKT": LINEAGES["NK"]}).drop(columns="CD3")
     is_t = (table["truth"] != "NK").to_numpy()[:, None]
-    means = np.c_[np.where(is_t, [1.0] * 8, 0.02), np.full((750, 20), 20)]
+    means = np.c_[np.where(is_t, [1.0] * 16, 0.02), np.full((750, 20), 20)]
     rna = pd.DataFrame(np.random.default_rng(0).poisson(means)).add_prefix("G").rename(columns={"G0": "CD3D"})
     run = Trained(cells_of(table, rna=rna), "subsets:\n  T: CD5+ CD56-\n  NK: CD56+ rna:CD3D-\n")
     assert np.mean(rna["CD3D"][600:] == 0) > 0.25

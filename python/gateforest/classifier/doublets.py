@@ -8,8 +8,8 @@ from ..forest import Calibration, Forest
 from ..forest.calibration import GRID
 from ..forest.trees import grow
 from ..gating import SplitGates
-from ..hierarchy import SplitOptions
 from ..gating.naming import SURE
+from ..hierarchy import SplitOptions
 from .features import FeatureReader
 from .learning import projected
 from .roles import capped
@@ -18,16 +18,16 @@ from .selection import select_features
 from .split_model import Learner
 
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 20
-GENES, TREES, LEAF_CELLS = 100, 30, 5
+GENES, TREES, LEAF_CELLS = 100, 30, 12
 SUSPECT = 0.5
 """With fewer of the votes, a droplet is never a doublet."""
 MOST_LOST = 2 / 3
 """A subset with a larger share of suspects can't be told from its own sums, and is not searched."""
 STRAY_SAY = 0.3
 """Strays count for less than their number, since the real doublets are among them."""
-CERTAIN, WORTH = 0.86, 2.5
+CERTAIN, WORTH = 0.86, 2.0
 """Only doublets get this many votes. One that is missed costs as much as `WORTH` less one lost cells."""
-CONTRADICTED = 0.6
+CONTRADICTED = 0.7
 """The votes that are enough for a droplet that fails every gate."""
 
 

@@ -11,7 +11,7 @@ from .outcome import sole_gate
 from .roles import Role, capped, hold_out
 from .run import Run
 
-CONFIDENT = 0.6
+CONFIDENT = 0.8
 MIN_STRAYS = 3
 
 

@@ -85,7 +85,8 @@ class SplitRecord:
         if self.verdicts is not None and not self.verdicts.measured.all(axis=1).any():
             return "a marker that it needs is unmeasured, or positive on no cell"
         if (np.bincount(examples.gated + 1)[1:] >= self.options.min_cells).any() and self.gates is not None:
-            return "no population clearly fits one of its gates"
+            least = self.options.min_cells
+            return f"a subset needs {least} cells to train on, and no population clearly fits a gate"
         if examples.thin.any():
             sizes = ", ".join(
                 f"{c.name} {(examples.gated == k).sum()}" for k, c in enumerate(self.split.children)

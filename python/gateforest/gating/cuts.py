@@ -12,7 +12,7 @@ VALLEY, GRADIENT, HIGH = "two peaks", "gradient", "mostly positive"
 FLAT, DETECTED = "no positives", "detected"
 HAND_SET, BORROWED, AUTOMATIC, ESTIMATED = "hand-set", "borrowed", "automatic", "estimated"
 LEVELS = ("low", "negative", "centre", "positive", "high", "bright")
-GAP = 0.25
+GAP = 0.2
 """A cell within this share of the way from the centre to either population is neither."""
 WIDEST_GAP = 0.3
 FEWEST_CELLS = 3

@@ -24,12 +24,14 @@ SCATTER = ((0.22, 0.05), (0.25, 0.22))
 """How far negative and positive populations lie from their level: always, and for each unit of contrast."""
 EVIDENCE, ALIKE = 3.0, 0.15
 """A thousand cells within this share of the reach count as few observations, since they err together."""
-VALLEYS = 8.0
+VALLEYS = 12.0
 """The log odds in favour of levels that have a deep valley midway between them."""
 SHARED = 0.9
 """The chance that a marker's levels are like those in another batch."""
 SHOWN, SHOWN_CELLS = 0.3, 5
 """Groups of this many cells show both levels of a marker only if they differ by this much."""
+SLIGHT = 0.35
+"""Under this share of the reach, a marker may be no more than a lineage's own background."""
 ROUNDS = 8
 
 
@@ -78,6 +80,13 @@ class Levels:
         expected = made_of @ self._expected
         positive = self._mixed(self._density(levels, errors), expected)[1]
         return _states(posterior, positive, expected, made_of @ populations.given)
+
+    def is_slight(self, shares: np.ndarray) -> np.ndarray:
+        """Groups by terms: whether a group lies well short of the usual contrast above the negative level."""
+        levels = self._sample.levels((shares / (shares.sum(axis=0) + 1e-9)).T @ self._sample.space.values)[0]
+        slight = np.zeros((len(levels), self.states.shape[1]), dtype=bool)
+        slight[:, : levels.shape[1]] = levels - self.estimates()[0] < SLIGHT * self._reach
+        return slight & np.isnan(self.populations.given[0])
 
     def estimates(self) -> np.ndarray:
         """The negative and the positive level, by terms with a sign."""

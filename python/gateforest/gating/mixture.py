@@ -16,7 +16,7 @@ PRIOR_CELLS = 200
 """A component's covariance starts from this many cells of the pooled one, so a small one can't sprawl."""
 POPULATION_SAY = 0.4
 """The power of a population's name in placing its cells."""
-STRAY_COST, OUTLIER_COST = 2.0, 3.0
+STRAY_COST, OUTLIER_COST = 1.5, 5.0
 """The log-likelihood that a cell must gain to leave the subsets: with other strays, or on its own."""
 FLOOR = 0.002
 """What is left of a gate's chance for a cell that fails it."""
@@ -57,11 +57,11 @@ class Mixture:
         self._narrow = self._pooled(self._values - group_means(self._values, groups)[groups])
         self._fit(POPULATION_SAY * np.log(by_cell[:, self.classes] + 1e-3) + self._forbidden())
 
-    def joined(self, candidates: np.ndarray, hosts: np.ndarray, far: float) -> np.ndarray:
+    def joined(self, candidates: np.ndarray, hosts: np.ndarray, far: float, most: float) -> np.ndarray:
         """For each component, the one that it is an edge of, or itself.
 
-        One of the `candidates` is an edge of the nearest of the `hosts` if it has fewer cells, and neither a
-        dip nor `far` standard deviations lie between them.
+        One of the `candidates` is an edge of the nearest of the `hosts` if it has under `most` times its
+        cells, and neither a dip nor `far` standard deviations lie between them.
         """
         sizes, host = self.shares.sum(axis=0), np.arange(len(self.classes))
         for k in np.argsort(sizes, kind="stable"):
@@ -72,7 +72,7 @@ class Mixture:
             nearest = int(np.bincount(host, nearness).argmax())
             other = self.shares @ (host == nearest)
             by_hand = self.classes[k] < len(self._sample.terms.gates) and self._differ_by_hand(k, nearest)
-            if own.sum() < other.sum() and not by_hand and not self._stand_apart(own, other, far):
+            if own.sum() < most * other.sum() and not by_hand and not self._stand_apart(own, other, far):
                 host[host == k] = nearest
         return host
 
@@ -96,12 +96,31 @@ class Mixture:
 
     def _soft_gates(self) -> np.ndarray:
         """The log chance of passing each gate, and last none. It holds a component to its gate."""
-        sample, wanted = self._sample, self._sample.terms.wanted[self.classes]
-        shown = self.shares.T @ self._states / (self.shares.sum(axis=0)[:, None] + 1e-9) > PLAINLY
-        positive = self.shares @ np.where(np.isnan(wanted), shown, wanted)[:, : len(sample.signed)]
+        sample = self._sample
+        positive = self.shares @ self._sides()
         odds = _odds_of_positive(self._values[:, sample.columns], positive, self.shares.sum(axis=1))
         passing = sample.passing(expit(odds), self._given)
         return np.log(np.c_[passing, np.maximum(1 - passing.sum(axis=1), 0)] + FLOOR)
+
+    def _sides(self) -> np.ndarray:
+        """Components by terms with a sign: whether it counts among the positives.
+
+        Where its gate has no wish, it sides with the nearer of those that have one, if there are any.
+        """
+        sample, sizes = self._sample, self.shares.sum(axis=0)[:, None] + 1e-9
+        wanted = sample.terms.wanted[self.classes, : len(sample.signed)]
+        means = self.shares.T @ self._values[:, sample.columns] / sizes
+        weights = np.array([sizes * (wanted == side) for side in (0, 1)])
+        midway = ((weights * means).sum(axis=1) / (weights.sum(axis=1) + 1e-9)).mean(axis=0)
+        shown = self.shares.T @ self._states[:, : len(sample.signed)] / sizes > PLAINLY
+        negatives, positives = weights.sum(axis=1)
+        # Where the positives are the few, a large dim neighbour would drag their threshold down into itself.
+        nearer = np.where(
+            np.minimum(negatives, positives) >= FEWEST_CELLS,
+            (means > midway) & (positives > negatives),
+            shown,
+        )
+        return np.where(np.isnan(wanted), nearer, wanted)
 
     def _forbidden(self) -> np.ndarray:
         """A hand-set threshold or a comparison that fails a gate is not up for discussion."""

@@ -12,10 +12,12 @@ from .populations import renumbered
 from .sample import SORTED
 from .thresholds import Cuts
 
-SURE, UNLIKELY = 0.9, 0.25
-"""The chances at which a name is taken as certain, and below which a component loses it."""
-STRAYS_APART, SUBSETS_APART = 4.0, 6.0
+SURE, LIKELY, UNLIKELY = 0.9, 0.7, 0.1
+"""The chance that a name needs: in a sorted sample, on few cells or beside other batches, and anywhere."""
+STRAYS_APART, TAIL_APART = 4.0, 6.0
 """In standard deviations. Nearer components need a dip between them to count as two populations."""
+EDGE = 4
+"""Strays that don't stand apart go back to a subset, unless they outnumber it this many times."""
 TAIL = 0.4
 """In a batch that may be sorted, a smaller component must stand apart, however sure its name."""
 RARE_CELLS = 5
@@ -26,29 +28,30 @@ class Named:
         self.levels, self.sample = levels, levels.populations.sample
         terms, mixture = self.sample.terms, self._mixture()
         strays, everyone = len(terms.gates), np.ones(len(mixture.classes), dtype=bool)
-        # A component may have drifted from the populations that it began with, so it is judged anew.
-        chances = terms.subsets(levels.judge(mixture.shares), whole=True)
-        own, shares = chances[everyone, mixture.classes], mixture.shares.mean(axis=0)
-        mixture.classes = np.where(
-            (own < UNLIKELY) & (mixture.classes < strays), chances.argmax(axis=1), mixture.classes
+        mixture.classes, shares = (
+            self._renamed(mixture.shares, mixture.classes)[0],
+            mixture.shares.mean(axis=0),
         )
         self.is_sorted = False
         if self.sample.share >= SORTED:
-            plain = terms.subsets(levels.judge(mixture.shares, shown=False), whole=True)[
-                everyone, mixture.classes
-            ]
-            host = mixture.joined((plain < SURE) | (shares <= TAIL), everyone, SUBSETS_APART)
+            bright = terms.subsets(levels.judge(mixture.shares, shown=False), whole=True)
+            plain = (bright[everyone, mixture.classes] >= SURE) & (shares > TAIL)
+            host = mixture.joined(~plain, everyone, TAIL_APART, 1)
             self.is_sorted = np.bincount(host, shares).max() * self.sample.share >= SORTED
         if not self.is_sorted:
-            host = mixture.joined(mixture.classes == strays, mixture.classes < strays, STRAYS_APART)
+            host = mixture.joined(mixture.classes == strays, mixture.classes < strays, STRAYS_APART, EDGE)
         kept = np.unique(host)
         self.shares, self.outliers = mixture.shares @ (host[:, None] == kept), mixture.outliers
-        self.names = np.eye(strays + 1)[mixture.classes[kept]]
+        classes, chances = self._renamed(self.shares, mixture.classes[kept])
+        self.names = np.eye(strays + 1)[classes]
         """Components by subsets, with a last column for strays."""
+        # Some few cells of any population look like another by chance.
+        self._unsure = (self.shares.sum(axis=0) < MIN_CELLS) & (chances < LIKELY)
 
     def name_as_a_whole(self, *, shown: bool) -> None:
-        """The tails of a sorted batch are no evidence of two populations. Another batch may have `shown` them."""
+        """A sorted batch's tails are no second population. Another batch may have `shown` the levels."""
         self.names = self.sample.terms.subsets(self.levels.judge(self.shares, shown=shown))
+        self._unsure = self.names.max(axis=1) < (LIKELY if shown else SURE)
 
     @property
     def seen(self) -> np.ndarray:
@@ -57,7 +60,7 @@ class Named:
 
     def memberships(self, seen: np.ndarray) -> np.ndarray:
         """`seen` marks the subsets that some batch shows for certain."""
-        unsure = self.names.max(axis=1) < SURE
+        unsure = self._unsure
         names = np.eye(self.names.shape[1])[np.where(unsure, -1, self.names.argmax(axis=1))]
         # The forest learns such a subset where it is certain, and then decides these cells.
         left_open = unsure & (self.names[:, :-1] @ seen > 0.5)
@@ -70,10 +73,12 @@ class Named:
         sample = self.sample
         cuts: Cuts = {}
         wanted = sample.terms.wanted[np.where(self.names.max(axis=1) < 0.5, -1, self.names.argmax(axis=1))]
-        # Where a gate has no wish, or no gate fits, each cell is as its population is.
+        # Where a gate has no wish, or no gate fits, each cell is as its population is. The
+        # positive level is that of the subsets which want it, since the others may be merely dim.
         states, free = self.levels.states[self.levels.populations.groups], self.shares @ np.isnan(wanted)
         negative = self.shares @ (wanted == 0) + free * (states < 0.5)
-        positive = self.shares @ (wanted == 1) + free * (states > SURE)
+        positive = self.shares @ (wanted == 1)
+        positive += free * (states > SURE) * (positive.sum(axis=0) < RARE_CELLS)
         for i, ((channel, sign), levels) in enumerate(
             zip(sample.signed, self.levels.estimates().T, strict=True)
         ):
@@ -87,6 +92,21 @@ class Named:
             key = channel, sample.batch
             cuts[key] = cuts[key].with_bright(cut) if sign == "++" else cut
         return cuts
+
+    def _renamed(self, shares: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Components may have drifted from the populations that they began with. Also each name's chance."""
+        terms, states, each = self.sample.terms, self.levels.judge(shares), np.arange(len(classes))
+        chances, strays = terms.subsets(states, whole=True), len(terms.gates)
+        classes = np.where(
+            (chances[each, classes] < UNLIKELY) & (classes < strays), chances.argmax(axis=1), classes
+        )
+        # A little of a marker that no subset here is positive for is one lineage's higher background.
+        unclaimed = ~(terms.wanted[classes] == 1).any(axis=0)
+        cleared = terms.subsets(states * ~(unclaimed & self.levels.is_slight(shares)), whole=True)
+        returns = (classes == strays) & (cleared.max(axis=1) >= SURE)
+        return np.where(returns, cleared.argmax(axis=1), classes), np.where(
+            returns, 1, chances[each, classes]
+        )
 
     def _mixture(self) -> Mixture:
         terms, (groups, states) = self.sample.terms, self._with_rare_subsets()

@@ -10,7 +10,7 @@ SEED_SHARE = 0.005
 
 
 class Populations:
-    """`groups` is each cell's population. `redrawn` holds other such groupings, to even out the luck of one."""
+    """`groups` is each cell's population. `redrawn` holds other groupings, to even out the luck of one."""
 
     def __init__(self, sample: Sample) -> None:
         self.sample, values = sample, sample.space.values
