@@ -32,9 +32,10 @@ def test_t_cells_are_found_where_their_gene_is(real_data, name):
     assert np.mean(genes["CD3D"][t_cells] > 0) > 2 * np.mean(genes["CD3D"][~t_cells] > 0)
 
 
+@pytest.mark.filterwarnings("ignore::gateforest.GateforestWarning")
 def test_cells_that_express_cd3d_are_not_nk_cells(real_data):
     data = gf.read(real_data / "eccite500")
-    classify(data, "pbmc")
+    gf.tl.classify(data, "pbmc", trees=10, verbose=False)
     is_nk = (data.obs["celltype_l1"] == "NK").to_numpy()
     assert is_nk.sum() > 30
     assert np.mean(data["rna"].to_df()["hg19_CD3D"][is_nk] > 0) < 0.1

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..cells import PROTEIN, RNA
 from ..forest import Calibration, Forest
 from ..forest.calibration import GRID
 from ..forest.trees import grow
@@ -17,7 +18,7 @@ from .run import Run
 from .selection import select_features
 from .split_model import Learner
 
-DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 20
+DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
 GENES, TREES, LEAF_CELLS = 100, 30, 12
 SUSPECT = 0.5
 """With fewer of the votes, a droplet is never a doublet."""
@@ -44,6 +45,8 @@ def learn_doublets(
     The forest's last class is the doublets. In place of a calibration, it keeps the share of unseen sums that
     got less than each vote.
     """
+    if gates is not None and not any(gates.channel(term).modality in (RNA, PROTEIN) for term in gates.terms):
+        return None  # a sum says nothing of size or shape
     random, stray = np.random.default_rng(seed), memberships.shape[1] - 1
     rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)]
     named, batches = memberships.argmax(axis=1), run.data.batch[rows]

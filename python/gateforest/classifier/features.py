@@ -86,11 +86,13 @@ class FeatureReader:
     ) -> Job:
         sources = np.array([channel.columns for channel in channels]).T
         columns = np.unique(sources[sources >= 0])
-        job = self.run.data.job(modality, rows, columns)
-        if partners is not None:
-            job = summed(
-                self.run.data, modality, rows, partners, job, self.run.data.job(modality, partners, columns)
-            )
+        if partners is None:
+            job = self.run.data.job(modality, rows, columns)
+        else:  # a source gives each row once
+            cells, places = np.unique([rows, partners], return_inverse=True)
+            values = self.run.data.read(modality, cells, columns)
+            pair = (Job.of(values[own]) for own in places.reshape(2, -1))
+            job = summed(self.run.data, modality, rows, partners, *pair)
         if modality == PROTEIN and self.run.registration:
             job = self.run.registration.job(job, rows, columns)
         return Job(_by_channel, job, columns=columns, sources=sources, batches=self.run.data.batch[rows])

@@ -20,6 +20,7 @@ from .cuts import FLAT
 from .failed_stains import estimate_failed_stains
 from .markers import MarkerValues
 from .reduction import Reducer, wanted_positive
+from .sample import SORTED
 from .split import SplitGates
 
 
@@ -102,7 +103,8 @@ class _Adaptation:
         """Tries the split's gates until every marker left works and every subset left has cells."""
         faint = set(self.faint)
         empty: list[Subset] = []
-        below_top = split is not self.hierarchy.root
+        # In a sorted sample, the model names a lone subset only if it is sure.
+        may_hide = split is not self.hierarchy.root and len(rows) < SORTED * self.markers.fitted.sum()
         least = SplitOptions().updated(split.options).min_cells
         while children := self._reduced(split, faint):
             gates = SplitGates(self.markers, replace(split, children=tuple(children)), rows)
@@ -116,7 +118,7 @@ class _Adaptation:
             elif thin:
                 empty += thin
                 self.left_out |= {child.name: f"fewer than {least} cells pass the gate" for child in thin}
-            elif len(children) == 1 < len(split.children) and below_top and _may_hide(children[0], empty):
+            elif len(children) == 1 < len(split.children) and may_hide and _may_hide(children[0], empty):
                 self.left_out[children[0].name] = "no sibling is left to compare with"
             else:
                 break

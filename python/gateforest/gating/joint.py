@@ -36,9 +36,10 @@ def fit_split(markers: MarkerValues, split: Subset, members: np.ndarray) -> Fit:
     levels = [Levels(Populations(Sample(markers, split, rows, most))) for rows in sorted(groups, key=len)]
     settle(levels)
     batches = [Named(own) for own in levels]
+    shown = set().union(*(batch.shown() for batch in batches))
     for batch in batches:
         if batch.is_sorted:
-            batch.name_as_a_whole(shown=not all(other.is_sorted for other in batches))
+            batch.name_as_a_whole(shown)
     seen = np.any([batch.seen for batch in batches], axis=0)
     return Fit(
         {key: cut for batch in batches for key, cut in batch.cuts().items()},

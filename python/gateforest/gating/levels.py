@@ -26,7 +26,7 @@ EVIDENCE, ALIKE = 3.0, 0.15
 """A thousand cells within this share of the reach count as few observations, since they err together."""
 VALLEYS = 12.0
 """The log odds in favour of levels that have a deep valley midway between them."""
-SHARED = 0.9
+SHARED = 0.7
 """The chance that a marker's levels are like those in another batch."""
 SHOWN, SHOWN_CELLS = 0.3, 5
 """Groups of this many cells show both levels of a marker only if they differ by this much."""
@@ -46,7 +46,13 @@ class Levels:
         self._densities = self._density(populations.levels, populations.errors)
         apart = (populations.levels[:, None] - populations.levels) / (ALIKE * self._reach)
         alike = np.exp(-0.5 * (apart**2).sum(axis=2)) @ populations.sizes
-        self._weights = EVIDENCE * populations.sizes / alike * np.log1p(alike / 20) / np.log1p(1000 / 20)
+        weights = EVIDENCE * populations.sizes / alike * np.log1p(alike / 20) / np.log1p(1000 / 20)
+        self._weights = np.tile(weights, (len(stains), 1))
+        if (
+            not self._sample.mixed
+        ):  # slices of one population would each vouch for the narrower, negative state
+            repeats = np.einsum("pqt,q->tp", np.exp(-0.5 * apart**2), weights)
+            self._weights *= np.minimum(1, EVIDENCE / repeats)
         self.states = np.nan_to_num(populations.given, nan=0.5)
         """Populations by terms: the chance of being true, from the levels alone."""
         self._expected = np.full(self.states.shape, 0.5)
@@ -63,17 +69,15 @@ class Levels:
             self.states = _states(self._posterior, positive, self._expected, self.populations.given)
         self._expected = (self._expected + self._sample.terms.expected(self.states)) / 2
 
-    def judge(self, shares: np.ndarray, *, shown: bool | None = None) -> np.ndarray:
+    def judge(self, shares: np.ndarray, *, shown: np.ndarray | bool | None = None) -> np.ndarray:
         """The states of other groups of cells. `shares` is cells by groups.
 
         A stain may be faint only if both of its levels are `shown`: by default, by these groups.
         """
         populations, weights = self.populations, shares / (shares.sum(axis=0) + 1e-9)
         made_of = (group_means(weights, populations.groups) * populations.sizes[:, None]).T
-        levels, errors = self._sample.levels(weights.T @ self._sample.space.values)
-        large = levels[shares.sum(axis=0) >= SHOWN_CELLS]
-        span = large.max(axis=0, initial=-np.inf) - large.min(axis=0, initial=np.inf)
-        unshown = span < SHOWN if shown is None else np.full(len(span), not shown)
+        levels, errors = self._levels_of(shares)
+        unshown = ~np.broadcast_to(self.shown(shares) if shown is None else shown, len(self._reach))
         faint = CONTRASTS + np.minimum(NEGATIVES[:, None], 0) / self._reach[:, None, None] < CONTRAST[0]
         posterior = self._posterior * np.where(unshown[:, None, None] & faint, 1e-12, 1)
         posterior /= posterior.sum(axis=(1, 2), keepdims=True)
@@ -81,9 +85,14 @@ class Levels:
         positive = self._mixed(self._density(levels, errors), expected)[1]
         return _states(posterior, positive, expected, made_of @ populations.given)
 
+    def shown(self, shares: np.ndarray) -> np.ndarray:
+        """For each term with a sign, whether these groups differ in it."""
+        large = self._levels_of(shares)[0][shares.sum(axis=0) >= SHOWN_CELLS]
+        return large.max(axis=0, initial=-np.inf) - large.min(axis=0, initial=np.inf) >= SHOWN
+
     def is_slight(self, shares: np.ndarray) -> np.ndarray:
         """Groups by terms: whether a group lies well short of the usual contrast above the negative level."""
-        levels = self._sample.levels((shares / (shares.sum(axis=0) + 1e-9)).T @ self._sample.space.values)[0]
+        levels = self._levels_of(shares)[0]
         slight = np.zeros((len(levels), self.states.shape[1]), dtype=bool)
         slight[:, : levels.shape[1]] = levels - self.estimates()[0] < SLIGHT * self._reach
         return slight & np.isnan(self.populations.given[0])
@@ -93,6 +102,9 @@ class Levels:
         negative = self._origin + self._posterior.sum(axis=2) @ NEGATIVES
         return np.array([negative, negative + self._reach * (self._posterior.sum(axis=1) @ CONTRASTS)])
 
+    def _levels_of(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._sample.levels((shares / (shares.sum(axis=0) + 1e-9)).T @ self._sample.space.values)
+
     def _valleys(self) -> np.ndarray:
         """From 0 to 1: how far the density midway between the levels falls below that on both sides."""
         depths, room = np.zeros(self._prior.shape), 1 - NEGATIVES[0]
@@ -101,7 +113,8 @@ class Levels:
             rim = np.minimum(np.maximum.accumulate(curve), np.maximum.accumulate(curve[::-1])[::-1])
             midway = NEGATIVES[:, None] + self._reach[i] * CONTRASTS / 2
             # One cell raises the curve by about 0.1, and a few far out must not make a valley.
-            depths[i] = np.interp(midway + room, GRID, np.log((rim + 0.15) / (curve + 0.25)).clip(0, 1))
+            depth = np.log((rim + 0.15) / (curve + 0.25)).clip(0, 1) * np.clip(2 * rim - 0.8, 0, 1)
+            depths[i] = np.interp(midway + room, GRID, depth)
         return depths
 
     def _density(self, means: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -22,6 +22,8 @@ from ..protein.landmarks import USUAL_REACH, find_peaks
 from ..protein.registration import SAMPLE_CELLS
 from ..protein.review import SHALLOW
 
+IMPURITY = 0.05
+"""A peak with a smaller share of the cells does not show that a sample is unsorted."""
 _OPERATORS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -94,7 +96,12 @@ class MarkerValues:
             lowest = self._pooled(channel)[1] / unit
             return Staining(lowest, USUAL_REACH, lowest, lone=False)
         at = batch, channel.columns[batch]
-        lone = not (stains.peaks.depth[at] > SHALLOW or stains.by_hand[at])
+        upper = np.mean(
+            self.values[channel][self.batch_rows(batch)] > (stains.negative[at] + stains.positive[at]) / 2
+        )
+        lone = not (
+            (stains.peaks.depth[at] > SHALLOW and IMPURITY < upper < 1 - IMPURITY) or stains.by_hand[at]
+        )
         return Staining(stains.background[batch] / unit, stains.reach[batch], stains.lowest[at] / unit, lone)
 
     def scale(self, channel: Channel) -> str:

@@ -38,6 +38,7 @@ class Mixture:
             sample.given,
             sample.terms,
         )
+        self.by_cell = by_cell
         self._states, chances, stray = states[groups], terms.subsets(states), len(terms.gates)
         named = np.where(np.bincount(groups) >= FEWEST_CELLS, chances.argmax(axis=1), -1)
         present = np.unique(named[(named >= 0) & (named < stray)])
@@ -72,7 +73,9 @@ class Mixture:
             nearest = int(np.bincount(host, nearness).argmax())
             other = self.shares @ (host == nearest)
             by_hand = self.classes[k] < len(self._sample.terms.gates) and self._differ_by_hand(k, nearest)
-            if own.sum() < most * other.sum() and not by_hand and not self._stand_apart(own, other, far):
+            # The larger of two is the other's edge only if they are much alike.
+            limit = far if own.sum() < other.sum() else far / 2
+            if own.sum() < most * other.sum() and not by_hand and not self._stand_apart(own, other, limit):
                 host[host == k] = nearest
         return host
 

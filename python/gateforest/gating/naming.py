@@ -1,5 +1,7 @@
 """One batch's cells, placed by the mixture, and the name that each of its components has earned."""
 
+from itertools import compress
+
 import numpy as np
 from scipy.special import expit
 
@@ -7,15 +9,18 @@ from ..cells import RNA
 from ..protein.landmarks import MIN_CELLS
 from .cuts import Cut
 from .levels import Levels
+from .markers import IMPURITY
 from .mixture import Mixture
 from .populations import renumbered
-from .sample import SORTED
+from .sample import SORTED, Signed
 from .thresholds import Cuts
 
 SURE, LIKELY, UNLIKELY = 0.9, 0.7, 0.1
 """The chance that a name needs: in a sorted sample, on few cells or beside other batches, and anywhere."""
 STRAYS_APART, TAIL_APART = 4.0, 6.0
 """In standard deviations. Nearer components need a dip between them to count as two populations."""
+CORE = 0.97
+"""The chance of the populations that make a subset's core."""
 EDGE = 4
 """Strays that don't stand apart go back to a subset, unless they outnumber it this many times."""
 TAIL = 0.4
@@ -28,10 +33,8 @@ class Named:
         self.levels, self.sample = levels, levels.populations.sample
         terms, mixture = self.sample.terms, self._mixture()
         strays, everyone = len(terms.gates), np.ones(len(mixture.classes), dtype=bool)
-        mixture.classes, shares = (
-            self._renamed(mixture.shares, mixture.classes)[0],
-            mixture.shares.mean(axis=0),
-        )
+        mixture.classes, before = self._renamed(mixture.shares, mixture.classes)
+        shares = mixture.shares.mean(axis=0)
         self.is_sorted = False
         if self.sample.share >= SORTED:
             bright = terms.subsets(levels.judge(mixture.shares, shown=False), whole=True)
@@ -40,18 +43,33 @@ class Named:
             self.is_sorted = np.bincount(host, shares).max() * self.sample.share >= SORTED
         if not self.is_sorted:
             host = mixture.joined(mixture.classes == strays, mixture.classes < strays, STRAYS_APART, EDGE)
+            # No edge is so large and so dim that a sure subset would no longer fit its gate with it.
+            each = np.arange(len(host))
+            after = terms.subsets(levels.judge(mixture.shares @ (host[:, None] == each)), whole=True)
+            host = np.where(((before >= SURE) & (after[each, mixture.classes] < LIKELY))[host], each, host)
         kept = np.unique(host)
         self.shares, self.outliers = mixture.shares @ (host[:, None] == kept), mixture.outliers
         classes, chances = self._renamed(self.shares, mixture.classes[kept])
+        for k in np.flatnonzero((classes < strays) & (chances < 0.5) & (not self.is_sorted)):
+            # It has grown far beyond a core that does fit the gate, and is cut back to that.
+            if self.shares[:, k] @ (core := mixture.by_cell[:, classes[k]] >= CORE) >= MIN_CELLS:
+                self.outliers = self.outliers + self.shares[:, k] * ~core
+                self.shares[:, k] *= core
         self.names = np.eye(strays + 1)[classes]
         """Components by subsets, with a last column for strays."""
         # Some few cells of any population look like another by chance.
         self._unsure = (self.shares.sum(axis=0) < MIN_CELLS) & (chances < LIKELY)
+        self._slight = (self.shares.mean(axis=0) < IMPURITY) & (chances < LIKELY)
+        """Too small and too doubtful to say where a marker's positives lie."""
 
-    def name_as_a_whole(self, *, shown: bool) -> None:
-        """A sorted batch's tails are no second population. Another batch may have `shown` the levels."""
-        self.names = self.sample.terms.subsets(self.levels.judge(self.shares, shown=shown))
+    def name_as_a_whole(self, shown: set[Signed]) -> None:
+        """A sorted batch's tails are no second population. Other batches may have `shown` a term's levels."""
+        known = np.array([term in shown for term in self.sample.signed], dtype=bool)
+        self.names = self.sample.terms.subsets(self.levels.judge(self.shares, shown=known))
         self._unsure = self.names.max(axis=1) < (LIKELY if shown else SURE)
+
+    def shown(self) -> set[Signed]:
+        return set() if self.is_sorted else set(compress(self.sample.signed, self.levels.shown(self.shares)))
 
     @property
     def seen(self) -> np.ndarray:
@@ -72,7 +90,8 @@ class Named:
     def cuts(self) -> Cuts:
         sample = self.sample
         cuts: Cuts = {}
-        wanted = sample.terms.wanted[np.where(self.names.max(axis=1) < 0.5, -1, self.names.argmax(axis=1))]
+        doubted = self.names.max(axis=1) < 0.5 if self.is_sorted else self._unsure | self._slight
+        wanted = sample.terms.wanted[np.where(doubted, -1, self.names.argmax(axis=1))]
         # Where a gate has no wish, or no gate fits, each cell is as its population is. The
         # positive level is that of the subsets which want it, since the others may be merely dim.
         states, free = self.levels.states[self.levels.populations.groups], self.shares @ np.isnan(wanted)
@@ -97,8 +116,11 @@ class Named:
         """Components may have drifted from the populations that they began with. Also each name's chance."""
         terms, states, each = self.sample.terms, self.levels.judge(shares), np.arange(len(classes))
         chances, strays = terms.subsets(states, whole=True), len(terms.gates)
+        least = np.where(
+            shares.mean(axis=0) < SORTED, UNLIKELY, 1 - LIKELY
+        )  # it has no sibling to compare with
         classes = np.where(
-            (chances[each, classes] < UNLIKELY) & (classes < strays), chances.argmax(axis=1), classes
+            (chances[each, classes] < least) & (classes < strays), chances.argmax(axis=1), classes
         )
         # A little of a marker that no subset here is positive for is one lineage's higher background.
         unclaimed = ~(terms.wanted[classes] == 1).any(axis=0)

@@ -37,6 +37,9 @@ class Sample:
         )
         """Of the batch's cells, those that are the parent's."""
         self._bind([child.gate for child in split.children if child.gate is not None], int(members[0]))
+        self._staining = {c: markers.staining(c, self.batch) for c in self.channels if c.modality != RNA}
+        self.mixed = self.share < SORTED or sum(not own.lone for own in self._staining.values()) > 1
+        """Whether the batch plainly holds more than one kind of cell."""
         self.rows = members if len(members) <= most else self._chosen(members, most)
         self.space = Space.of(markers, self.channels, self.batch, self.rows)
         self.given = np.column_stack([self._given(split, key) for key in self.keys])
@@ -73,13 +76,11 @@ class Sample:
 
     def stains(self) -> list[Stain]:
         """One for each term with a sign."""
-        known = {c: self.markers.staining(c, self.batch) for c in self.channels if c.modality != RNA}
-        mixed = self.share < SORTED or sum(not staining.lone for staining in known.values()) > 1
         stains = []
         for channel, sign in self.signed:
-            if channel in known:
-                origin, reach, lowest, lone = known[channel]
-                stain = Stain.of_antibody(origin, reach, lowest, maybe_sorted=lone and not mixed)
+            if channel in self._staining:
+                origin, reach, lowest, lone = self._staining[channel]
+                stain = Stain.of_antibody(origin, reach, lowest, lone=lone, mixed=self.mixed)
             else:
                 stain = Stain.of_gene(lowest := float(np.log(TRACE)))
             stains.append(stain.brighter(lowest) if sign == "++" else stain)

@@ -12,10 +12,12 @@ STEP = 0.125
 NEGATIVES = np.arange(-3, 5 + STEP, STEP)
 """The negative levels that are considered."""
 GENE_REACH = 5.0
+AMBIENT = 2.0
+"""Ambient RNA seldom lifts a gene further."""
 RISE = 0.15
 """How far, as a share of the reach, a parent's negatives usually lie above the batch's lowest peak."""
 BELOW = 0.2
-"""The odds that they lie below it, as they do where a faint stain merges them with the positives."""
+"""The odds that they lie below a lone peak, as they do where a faint stain merges them with the positives."""
 
 
 class Stain(NamedTuple):
@@ -26,20 +28,23 @@ class Stain(NamedTuple):
     """The logarithm of the prior on `NEGATIVES`."""
 
     @classmethod
-    def of_antibody(cls, origin: float, reach: float, lowest: float, *, maybe_sorted: bool) -> "Stain":
-        """In a sorted batch, the `lowest` peak may be positive: the higher it lies, the likelier."""
+    def of_antibody(cls, origin: float, reach: float, lowest: float, *, lone: bool, mixed: bool) -> "Stain":
+        """Unless the batch is `mixed`, a `lone` peak may be positive: the higher it lies, the likelier."""
         above, rise = NEGATIVES - (lowest - origin), RISE * reach
-        near = np.exp(np.where(above < 0, -0.5 * (above / 0.3) ** 2, -above / rise)) / (0.38 + rise)
-        if maybe_sorted:
+        near = np.exp(np.where(above < 0, -0.5 * (above / (0.3 if lone else 0.12)) ** 2, -above / rise)) / (
+            0.38 + rise
+        )
+        if lone and not mixed:
             prior = _background(lowest - origin) * near + _background(NEGATIVES) * expit(-above / 0.2)
         else:
-            prior = near + BELOW * np.exp(-np.abs(above) / rise) / rise * (above < 0)
+            prior = near + lone * BELOW * np.exp(-np.abs(above) / rise) / rise * (above < 0)
         return cls(origin, reach, np.log(prior + 1e-30))
 
     @classmethod
     def of_gene(cls, origin: float) -> "Stain":
         """The negatives lie at zero, or above it by ambient RNA."""
-        return cls(origin, GENE_REACH, np.where(NEGATIVES < 0, -0.5 * (NEGATIVES / 0.2) ** 2, -NEGATIVES))
+        ambient = -NEGATIVES - np.maximum(NEGATIVES - AMBIENT, 0) ** 2
+        return cls(origin, GENE_REACH, np.where(NEGATIVES < 0, -0.5 * (NEGATIVES / 0.2) ** 2, ambient))
 
     def brighter(self, lowest: float) -> "Stain":
         """For `++`, whose negatives are the dim cells, at any level that is above the background."""

@@ -10,6 +10,8 @@ from .logic import chance
 Term = Sign | Compare
 USUALLY_POSITIVE = 0.3
 """The chance that a population is positive for a marker about which its gate says nothing."""
+TERMS_A_GATE = 5
+"""Lacking every marker weighs as a gate of at most this many terms, since subsets lack most markers too."""
 STRAYS = 0.05
 """The odds of a population that fits no gate, against one that fits."""
 BARE = 0.5
@@ -28,6 +30,7 @@ class Terms:
         self._places = {term: place(term) for gate in gates for term in marker_terms(gate)}
         self._usual = self.passing(np.full(count, USUALLY_POSITIVE))
         self._bare = (not self.passing(np.zeros(count)).any()) / len(gates)
+        self._bare /= (1 - USUALLY_POSITIVE) ** min(count, TERMS_A_GATE)
         without, with_ = self.passing(self._each_way(np.full(count, 0.5)))
         wanted = np.where(np.isclose(without, with_, atol=0), np.nan, with_ > without).T
         self.wanted = np.vstack([wanted, np.full(count, np.nan)])
@@ -71,5 +74,5 @@ class Terms:
         # Every subset is as likely beforehand, however much its gate asks.
         fits = passing / np.maximum(total, 1) / np.maximum(self._usual, 1e-9) / len(self.gates)
         strays = STRAYS * np.maximum(1 - total, 1e-9) / max(1 - self._usual.sum(), 0.1)
-        strays += bare * self._bare * np.prod((1 - states) / (1 - USUALLY_POSITIVE), axis=-1, keepdims=True)
+        strays += bare * self._bare * np.prod(1 - states, axis=-1, keepdims=True)
         return np.concatenate([fits, strays], axis=-1)

@@ -124,11 +124,11 @@ def _forests(model: Model) -> Iterator[str]:
     yield f"At {where}, training examples were {' or '.join(sorted(origins))}."
     if any(split.uses_gates and split.options.grow for split in splits):
         yield (
-            "They were refined and extended to ungated cells by a mixture model of the gates' markers and the "
-            "cells' other features."
+            "They were refined and extended to ungated cells by a mixture model of the gates' markers and "
+            "the cells' other features."
         )
     if model.doublets is not None:
-        yield "Doublets of two top-level subsets were found with simulated sums of cells, and left unlabelled."
+        yield "Doublets of two top-level subsets were found with sums of cells, and left unlabelled."
     yield (
         f"A random forest (scikit-learn {model.versions['scikit-learn']} [2]; {setting('trees')} trees; "
         f"seed {model.settings['seed']}) was trained on selected {seen}, and on linear projections of each "
