@@ -86,9 +86,11 @@ class Levels:
         return _states(posterior, positive, expected, made_of @ populations.given)
 
     def shown(self, shares: np.ndarray) -> np.ndarray:
-        """For each term with a sign, whether these groups differ in it."""
-        large = self._levels_of(shares)[0][shares.sum(axis=0) >= SHOWN_CELLS]
-        return large.max(axis=0, initial=-np.inf) - large.min(axis=0, initial=np.inf) >= SHOWN
+        """For each term with a sign, whether these groups differ in it, or from the rest of the batch."""
+        large = np.vstack(
+            [self._levels_of(shares)[0][shares.sum(axis=0) >= SHOWN_CELLS], self._sample.outside]
+        )
+        return np.fmax.reduce(large) - np.fmin.reduce(large) >= SHOWN
 
     def is_slight(self, shares: np.ndarray) -> np.ndarray:
         """Groups by terms: whether a group lies well short of the usual contrast above the negative level."""

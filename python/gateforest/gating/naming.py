@@ -116,9 +116,8 @@ class Named:
         """Components may have drifted from the populations that they began with. Also each name's chance."""
         terms, states, each = self.sample.terms, self.levels.judge(shares), np.arange(len(classes))
         chances, strays = terms.subsets(states, whole=True), len(terms.gates)
-        least = np.where(
-            shares.mean(axis=0) < SORTED, UNLIKELY, 1 - LIKELY
-        )  # it has no sibling to compare with
+        # One that fills the parent has no sibling to compare with, and needs more.
+        least = np.where(shares.mean(axis=0) < SORTED, UNLIKELY, 1 - LIKELY)
         classes = np.where(
             (chances[each, classes] < least) & (classes < strays), chances.argmax(axis=1), classes
         )

@@ -40,6 +40,9 @@ class Sample:
         self._staining = {c: markers.staining(c, self.batch) for c in self.channels if c.modality != RNA}
         self.mixed = self.share < SORTED or sum(not own.lone for own in self._staining.values()) > 1
         """Whether the batch plainly holds more than one kind of cell."""
+        lowest = {c: own.lowest for c, own in self._staining.items() if self.share < SORTED}
+        self.outside = np.array([lowest.get(channel, np.nan) for channel, _ in self.signed])
+        """For each term with a sign, the batch's lowest peak if the parent is only a part of the batch."""
         self.rows = members if len(members) <= most else self._chosen(members, most)
         self.space = Space.of(markers, self.channels, self.batch, self.rows)
         self.given = np.column_stack([self._given(split, key) for key in self.keys])

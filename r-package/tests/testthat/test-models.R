@@ -58,7 +58,7 @@ test_that("doublets and empty droplets get their status", {
   with_droplets <- function(counts) {
     counts <- as.matrix(counts[, first])
     of <- function(type) counts[, which(simulated$truth[first] == type)[1:20]]
-    extra <- cbind(of("B") + of("Monocyte"), matrix(round(rowMeans(counts) / 200), nrow(counts), 20))
+    extra <- cbind(of("CD4 naive") + of("Monocyte"), matrix(round(rowMeans(counts) / 200), nrow(counts), 20))
     colnames(extra) <- paste0("droplet", 1:40)
     methods::as(cbind(counts, extra), "CsparseMatrix")
   }
