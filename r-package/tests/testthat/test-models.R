@@ -45,8 +45,25 @@ test_that("odd subset names stay text", {
   expect_identical(PredictCells(simulated, model, verbose = FALSE)$celltype, result$celltype)
 })
 
+# Seurat 4 cannot open an object of Seurat 5, so its counts and results move to a new one.
+for_seurat4 <- function(object) {
+  counts <- lapply(object@assays, function(assay) {
+    values <- attr(assay, "layers")$counts
+    names_of <- function(axis) attr(attr(assay, axis), "dimnames")[[1]]
+    dimnames(values) <- list(names_of("features"), names_of("cells"))
+    values
+  })
+  moved <- SeuratObject::CreateSeuratObject(counts$RNA)
+  moved[["ADT"]] <- SeuratObject::CreateAssayObject(counts$ADT)
+  moved@meta.data <- object@meta.data
+  moved@misc <- object@misc
+  moved@tools <- object@tools
+  moved
+}
+
 test_that("a model of format 1 gives its stored labels", {
   saved <- readRDS(test_path("format1.rds"))
+  if (!has_seurat5) saved$cells <- for_seurat4(saved$cells)
   for (model in list(saved$model, GetModel(saved$cells))) {
     again <- PredictCells(saved$cells, model, key = "again", verbose = FALSE)
     expect_identical(again$again, saved$cells$celltype)
