@@ -1,7 +1,7 @@
 """The benchmark's data sets as AnnData objects, and its score.
 
-Each has raw counts in `X`, unless `uns["input"]` says otherwise,
- 10x feature types in `var`, and the columns `batch`, `study` and `reference`.
+Each has raw counts in `X`, unless `uns["input"]` says otherwise, 10x feature types in `var`, and the
+columns `batch`, `study` and `reference`.
 """
 
 import os

@@ -51,6 +51,11 @@ class Screened(Normalised):
             faint[PROTEIN] |= self._binding[1] | (self._is_small(PROTEIN) & has_genes)
         return np.all(list(faint.values()), axis=0)
 
+    @property
+    def usable(self) -> np.ndarray:
+        """The cells that may shape a model: neither empty nor external."""
+        return self._standard & ~self.empty
+
     @cached_property
     def low_quality(self) -> np.ndarray:
         """The empty droplets, apart from cells that no measurement covers."""

@@ -61,7 +61,12 @@ def restart(cells: Cells, model: Model, threads: int | None = None) -> Run:
     channels = Channels(data, chosen, names, model.settings["bare_modality"])
     method = model.settings["registration"]
     return Run.start(
-        channels, model.hierarchy, registration=method, threads=threads, landmarks=model.landmarks
+        channels,
+        model.hierarchy,
+        data.usable,
+        registration=method,
+        threads=threads,
+        landmarks=model.landmarks,
     )
 
 

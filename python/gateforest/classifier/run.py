@@ -26,17 +26,15 @@ class Run:
         cls,
         channels: Channels,
         hierarchy: Hierarchy,
+        fitted: np.ndarray,
         *,
         registration: str,
         threads: int | None = None,
-        external: np.ndarray | None = None,
         landmarks: pd.DataFrame | None = None,
     ) -> "Run":
-        """Registers the antibodies and reads the gates' markers. `external` cells take no part in that."""
-        data = channels.data
-        fitted = ~data.empty if external is None else ~data.empty & ~external
+        """Registers the antibodies and reads the gates' markers. Only `fitted` cells shape that."""
         registered = None
-        if PROTEIN in data.cells.modalities:
+        if PROTEIN in channels.data.cells.modalities:
             registered = Registration(
                 channels, hierarchy, method=registration, fitted=fitted, known=landmarks
             )

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..cells import Cells
 from ..cells.channels import Channels, bare_modality
-from ..cells.normalised import Normalised
 from ..cells.screened import Screened
 from ..cells.settings import check_gates, check_settings
 from ..errors import GateforestError, listing, suggestion
@@ -81,14 +80,12 @@ class Trainer:
             data, hierarchy.markers, cells.batches.names, bare_modality(list(cells.modalities))
         )
         self.labels = None if labels is None else _checked_labels(labels, hierarchy)
-        _check_size(data, external)
+        _check_size(data)
         if labels is None:
             check_gates(channels, hierarchy)
             check_settings(channels, hierarchy)
         notices.about_start(cells, progress)
-        self.run = Run.start(
-            channels, hierarchy, registration=registration, threads=threads, external=external
-        )
+        self.run = Run.start(channels, hierarchy, data.usable, registration=registration, threads=threads)
         for split in hierarchy.splits:
             allowed_features(self.run, self.defaults.updated(split.options))
         notices.about_input(self.run, progress, uses_gates=labels is None)
@@ -198,8 +195,8 @@ class Trainer:
         )
 
 
-def _check_size(data: Normalised, external: np.ndarray | None) -> None:
-    usable = int((~data.empty if external is None else ~data.empty & ~external).sum())
+def _check_size(data: Screened) -> None:
+    usable = int(data.usable.sum())
     if usable < MIN_CELLS:
         raise GateforestError(
             f"Training needs at least {MIN_CELLS} cells with counts, and {usable:,} of the "

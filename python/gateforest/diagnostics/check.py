@@ -9,7 +9,6 @@ import pandas as pd
 
 from ..cells import Cells
 from ..cells.channels import bare_modality
-from ..cells.normalised import Normalised
 from ..cells.screened import Screened
 from ..cells.settings import check_settings
 from ..classifier.run import Run
@@ -93,7 +92,7 @@ class Check(View):
         other. `classify` would find them anew, so save `pinned` to get what is shown.
         """
         earlier = self.run.markers
-        markers = _for_hierarchy(earlier, hierarchy)
+        markers = _for_hierarchy(self.run, hierarchy)
         check = Check(replace(self.run, markers=markers))
         if hierarchy.markers == self.hierarchy.markers and markers.estimated == earlier.estimated:
             check._found = dict(self._found)
@@ -148,23 +147,24 @@ def with_thresholds(
     return hierarchy._edited(edit) if rows else hierarchy
 
 
-def _start(data: Normalised, hierarchy: Hierarchy, registration: str) -> Run:
+def _start(data: Screened, hierarchy: Hierarchy, registration: str) -> Run:
     if data.empty.all():
         raise GateforestError("No cell has any counts, so there is nothing to check.")
     names, bare = data.cells.batches.names, bare_modality(list(data.cells.modalities))
     channels = ForgivingChannels(data, hierarchy.markers, names, bare)
-    return Run.start(channels, hierarchy, registration=registration)
+    return Run.start(channels, hierarchy, data.usable, registration=registration)
 
 
-def _for_hierarchy(earlier: MarkerValues, hierarchy: Hierarchy) -> MarkerValues:
+def _for_hierarchy(run: Run, hierarchy: Hierarchy) -> MarkerValues:
     """Reuses the values wherever an edit can't change them, so that dragging a line stays quick."""
+    earlier = run.markers
     old, method = earlier.hierarchy, earlier.registration.method if earlier.registration else "none"
     named = list(dict.fromkeys(term.marker for s in hierarchy.subsets for term in marker_terms(s.gate)))
     # A failed stain is estimated unless the marker has settings, and the estimate rests on the landmarks.
     before, now, moved = _set_by_hand(old), _set_by_hand(hierarchy), hierarchy.landmarks != old.landmarks
     estimates_change = before - now or (earlier.estimated and (moved or before != now))
     if hierarchy.markers != old.markers or set(named) - set(earlier.markers) or estimates_change:
-        return _start(earlier.data, hierarchy, method).markers
+        return _start(run.data, hierarchy, method).markers
     markers = copy(earlier)
     markers.hierarchy, markers.markers = hierarchy, named
     if moved and earlier.registration:

@@ -49,7 +49,7 @@ class _Adaptation:
         if gateless := [subset.name for subset in hierarchy.subsets if subset.gate is None]:
             raise GateforestError(f"The subset '{gateless[0]}' has no gate to adapt. Give it one.")
         data = Screened(cells, external)
-        fitted = ~data.empty if external is None else ~data.empty & ~external
+        fitted = data.usable
         if not fitted.any():
             raise GateforestError("No cell has counts that could show which markers work.")
         # A preset's CD4 is the antibody, also where there are only genes.
@@ -114,7 +114,7 @@ class _Adaptation:
             thin = [child for child, size in zip(children, sizes, strict=True) if size < least]
             if blank := self._without_positives(gates, thin) - faint:
                 faint |= blank
-                self.dead |= {marker for marker in blank if self._is_silent(gates, marker)}
+                self.dead |= {marker for marker in blank if self.channels[marker] in gates.silent}
             elif thin:
                 empty += thin
                 self.left_out |= {child.name: f"fewer than {least} cells pass the gate" for child in thin}
@@ -153,11 +153,8 @@ class _Adaptation:
             for marker in self._antibodies()
             if (shapes := {cut.shape for (c, _), cut in gates.cuts.items() if c == self.channels[marker]})
             and shapes == {FLAT}
-            and (marker in wanted or self._is_silent(gates, marker))
+            and (marker in wanted or self.channels[marker] in gates.silent)
         }
-
-    def _is_silent(self, gates: SplitGates, marker: Marker) -> bool:
-        return self.channels[marker] in gates.silent
 
     def _antibodies(self) -> list[Marker]:
         """Those that may be found dead. The user vouches for one by setting its thresholds or landmarks."""

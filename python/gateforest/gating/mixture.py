@@ -32,13 +32,8 @@ class Mixture:
     """
 
     def __init__(self, sample: Sample, groups: np.ndarray, states: np.ndarray, by_cell: np.ndarray) -> None:
-        self._sample, self._values, self._given, terms = (
-            sample,
-            sample.space.denoised,
-            sample.given,
-            sample.terms,
-        )
-        self.by_cell = by_cell
+        self._sample, self._values, self._given = sample, sample.space.denoised, sample.given
+        self.by_cell, terms = by_cell, sample.terms
         self._states, chances, stray = states[groups], terms.subsets(states), len(terms.gates)
         named = np.where(np.bincount(groups) >= FEWEST_CELLS, chances.argmax(axis=1), -1)
         present = np.unique(named[(named >= 0) & (named < stray)])

@@ -16,13 +16,6 @@ MIN_PROMINENCE = 0.12
 _COARSE_BINS = 80  # above these, consecutive counts share a bin
 
 
-class Peak(NamedTuple):
-    position: float
-    left: float
-    right: float
-    """The widths on either side, as standard deviations of a normal peak."""
-
-
 class Valley(NamedTuple):
     position: float
     depth: float
@@ -47,20 +40,8 @@ class Density:
     def curve(self) -> np.ndarray:
         return smoothed(self.mass, self.bandwidth / STEP)
 
-    def quantile(self, share: float, low: float = -np.inf, high: float = np.inf) -> float:
-        """Of the cells between `low` and `high`."""
-        cumulative = np.cumsum(self.mass * ((low <= GRID) & (high > GRID)))
-        return float(np.interp(share * cumulative[-1], cumulative, GRID + STEP / 2))
-
     def share_above(self, position: float) -> float:
         return float(self.mass[position < GRID].sum() / max(self.total, 1e-300))
-
-    @cached_property
-    def mode(self) -> Peak:
-        top = int(np.argmax(self.curve))
-        lower = np.flatnonzero(self.curve <= np.exp(-0.5) * self.curve[top])
-        left, right = top - lower[lower < top].max(initial=0), lower[lower > top].min(initial=len(GRID)) - top
-        return Peak(float(GRID[top]), max(left * STEP, 0.2), max(right * STEP, 0.2))
 
     @cached_property
     def peaks(self) -> np.ndarray:
@@ -88,18 +69,6 @@ class Density:
         between = [valley for valley in self.valleys if low <= valley.position <= high]
         return max(between, key=lambda valley: valley.contrast, default=None)
 
-    def two_normals(self) -> tuple[float, float, float, float]:
-        """The best pair of equally wide normal peaks: their means, their width and the upper one's share."""
-        low, high, sigma, share = self.quantile(0.25), self.quantile(0.75), 0.5, 0.5
-        for _ in range(40):
-            odds = np.log(share / (1 - share)) + ((GRID - low) ** 2 - (GRID - high) ** 2) / (2 * sigma**2)
-            upper = self.mass * logistic(odds) + 1e-300
-            lower = self.mass * logistic(-odds) + 1e-300
-            low, high = lower @ GRID / lower.sum(), upper @ GRID / upper.sum()
-            variance = (lower @ (GRID - low) ** 2 + upper @ (GRID - high) ** 2) / self.total
-            sigma, share = max(np.sqrt(variance), 0.2), np.clip(upper.sum() / self.total, 0.01, 0.99)
-        return low, high, sigma, share
-
     def _valley(self, left: int, right: int) -> Valley:
         stretch, rim = self.curve[left : right + 1], min(self.curve[left], self.curve[right])
         # The middle of the floor is steadier than its lowest point.
@@ -116,10 +85,6 @@ def smoothed(mass: np.ndarray, sigma: float) -> np.ndarray:
     """Convolved with a normal kernel of `sigma` bins."""
     kernel = np.exp(-0.5 * (np.arange(-round(4 * sigma), round(4 * sigma) + 1) / sigma) ** 2)
     return np.convolve(mass, kernel / kernel.sum(), mode="same")
-
-
-def logistic(odds: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(odds / 2)
 
 
 def _prominence(curve: np.ndarray, top: int) -> float:

@@ -33,7 +33,7 @@ def find_peaks(values: np.ndarray, axis: Axis) -> tuple[float, float, float]:
         v for v in density.valleys if MIN_PEAK_SHARE < density.share_above(v.position) < 1 - MIN_PEAK_SHARE
     ]
     if not valleys:
-        return float(axis.value(density.mode.position)), np.nan, np.nan
+        return float(axis.value(GRID[np.argmax(density.curve)])), np.nan, np.nan
     low = GRID[np.argmax(density.curve * (valleys[0].position > GRID))]
     high = GRID[np.argmax(density.curve * (valleys[-1].position < GRID))]
     return float(axis.value(low)), float(axis.value(high)), max(valley.depth for valley in valleys)
