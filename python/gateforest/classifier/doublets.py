@@ -13,13 +13,14 @@ from ..gating.naming import SURE
 from ..hierarchy import SplitOptions
 from .features import FeatureReader
 from .learning import projected
+from .outcome import sole_gate
 from .roles import capped
 from .run import Run
 from .selection import select_features
 from .split_model import Learner
 
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
-GENES, TREES, LEAF_CELLS = 100, 30, 12
+GENES, TREES, LEAF_CELLS = 100, 30, 4
 SUSPECT = 0.5
 """With fewer of the votes, a droplet is never a doublet."""
 MOST_LOST = 2 / 3
@@ -30,6 +31,8 @@ CERTAIN, WORTH = 0.86, 2.0
 """Only doublets get this many votes. One that is missed costs as much as `WORTH` less one lost cells."""
 CONTRADICTED = 0.7
 """The votes that are enough for a droplet that fails every gate."""
+BREAK_GATES = 2 / 3
+"""The share of doublets that fail every gate or pass two, since they carry two subsets' markers."""
 
 
 def learn_doublets(
@@ -92,23 +95,27 @@ def find_doublets(run: Run, gates: SplitGates | None, learner: Learner | None) -
         return found
     votes, enough = learner.votes(FeatureReader(run, gates, learner.features), rows)
     rows, votes = rows[enough], votes[enough, -1]
+    plain, of_sums = votes >= CERTAIN, 1 - learner.calibration.curves[-1]
+    if gates is not None:
+        suspects = np.flatnonzero(votes >= CONTRADICTED)
+        verdicts = gates.verdicts(rows[suspects]).value
+        found[rows[suspects]] = (verdicts == 0).all(axis=1)
+        plain[suspects] &= sole_gate(verdicts) < 0
     for batch in np.unique(run.data.batch[rows]):
         own = run.data.batch[rows] == batch
-        found[rows[own]] = votes[own] >= _threshold(votes[own], 1 - learner.calibration.curves[-1])
-    if gates is not None:
-        suspects = rows[votes >= CONTRADICTED]
-        found[suspects] |= (gates.verdicts(suspects).value == 0).all(axis=1)
+        found[rows[own]] |= votes[own] >= _threshold(votes[own], plain[own].mean(), of_sums)
     return found
 
 
-def _threshold(votes: np.ndarray, of_sums: np.ndarray) -> float:
+def _threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
     """The vote that costs least in one batch. `of_sums` is the sums' share from each of `GRID` on.
 
-    Only doublets get the highest votes, so those tell how many the batch holds. One that holds none loses no
-    cells to the mere look of a doublet.
+    The highest votes tell how many doublets the batch holds, as far as the `plain` share of droplets, which
+    also break the gates, bears them out. A batch that holds none loses no cells to the mere look of one, as
+    T cells with CD56 have it.
     """
     observed, top = 1 - _share_below(votes), int(np.searchsorted(GRID, CERTAIN))
-    right = observed[top] / max(of_sums[top], 0.25) * of_sums
+    right = min(observed[top], plain / BREAK_GATES) / max(of_sums[top], 0.25) * of_sums
     gain = np.where(GRID >= SUSPECT, WORTH * right - observed, 0)
     return float(GRID[gain.argmax()]) if gain.max() > 0 else np.inf
 

@@ -22,6 +22,8 @@ from ..protein.landmarks import USUAL_REACH, find_peaks
 from ..protein.registration import SAMPLE_CELLS
 from ..protein.review import SHALLOW
 
+HALF_TRUSTED = 5
+"""On a panel of this size, half of what seems to stick to a cell would be those few antibodies' own noise."""
 IMPURITY = 0.05
 """A peak with a smaller share of the cells does not show that a sample is unsorted."""
 _OPERATORS = {
@@ -192,7 +194,7 @@ def _lower_third(excess: np.ndarray) -> np.ndarray:
     """Any one cell is negative for most antibodies, so a low quantile shows what merely sticks to it."""
     measured = (~np.isnan(excess)).sum(axis=1)
     value = np.sort(excess, axis=1)[np.arange(len(excess)), measured // 3]
-    return np.where(measured >= PANEL, value, 0)
+    return np.where(measured >= PANEL, value * measured / (measured + HALF_TRUSTED), 0)
 
 
 def signed_channels(markers: MarkerValues, terms: Sequence[Sign | Compare]) -> list[Channel]:

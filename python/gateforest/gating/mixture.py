@@ -6,6 +6,7 @@ It has a component for each subset that a population was named as, and for each 
 import numpy as np
 from scipy.special import expit, softmax
 
+from ..cells import PROTEIN
 from ..protein.axis import PEAK_WIDTH
 from ..protein.density import Density
 from .populations import group_means
@@ -20,6 +21,8 @@ STRAY_COST, OUTLIER_COST = 1.5, 5.0
 """The log-likelihood that a cell must gain to leave the subsets: with other strays, or on its own."""
 FLOOR = 0.002
 """What is left of a gate's chance for a cell that fails it."""
+POOLED = 1 / 3
+"""The share of a side's variance that is the two sides' common one, since a gate cuts a tail off either."""
 PLAINLY = 0.8
 DIP = 0.2
 """The least depth of a valley between two populations. Among all features, it is twice that."""
@@ -38,7 +41,7 @@ class Mixture:
         named = np.where(np.bincount(groups) >= FEWEST_CELLS, chances.argmax(axis=1), -1)
         present = np.unique(named[(named >= 0) & (named < stray)])
         kinds = np.unique(states[named == stray] > 0.5, axis=0)
-        self.classes = np.r_[present, np.full(max(len(kinds), not len(present)), stray)]
+        self.classes = np.r_[present, np.full(max(len(kinds), int(not len(present))), stray)]
         """Each component's subset. One past the last stands for strays."""
         own = np.ones((len(states), len(self.classes)))
         for k, kind in enumerate(kinds, len(present)):
@@ -48,8 +51,9 @@ class Mixture:
         """Cells by components."""
         self.outliers = np.full(len(groups), 0.01)
         """Each cell's chance of being far from every component."""
-        others = np.hstack([np.empty((len(groups), 0)), *sample.space.others])
-        self._others, self._likelihood = others / others.std(axis=0), np.empty_like(self.shares)
+        others = {name: scores / scores.std(axis=0) for name, scores in sample.space.others.items()}
+        self._others = np.hstack([np.empty((len(groups), 0)), *others.values()])
+        self._panel, self._likelihood = others.get(PROTEIN, self._others[:, :0]), np.empty_like(self.shares)
         self._narrow = self._pooled(self._values - group_means(self._values, groups)[groups])
         self._fit(POPULATION_SAY * np.log(by_cell[:, self.classes] + 1e-3) + self._forbidden())
 
@@ -76,21 +80,26 @@ class Mixture:
 
     def _fit(self, prior: np.ndarray) -> None:
         values, everyone, pull = self._values, np.ones(len(prior)), np.ones_like(self.shares)
-        broad, others = _component(values, everyone, everyone, self._pooled(values * 0))[0], 0.0
+        broad, others = _component(values, everyone, everyone, self._pooled(values * 0))[0], np.zeros(1)
         for step in range(ROUNDS):
             means = self.shares.T @ values / (self.shares.sum(axis=0)[:, None] + 1e-9)
             pooled = self._pooled(values - means[self.shares.argmax(axis=1)])
             for k, share in enumerate(self.shares.T):
                 self._likelihood[:, k], pull[:, k] = _component(values, share, pull[:, k], pooled)
-            if step % 3 == 1 and self._others.shape[1]:
-                # The noisier the markers, the more the other features have to add.
-                others = self._sample.space.shrinkage.mean() * _discriminant(self._others, self.shares)
+            if step % 3 == 1:
+                others = self._by_other_features()
             gates, context = self._soft_gates(), prior + others
             outlying = broad + np.log(self.outliers.mean() + 1 / len(broad)) + gates[:, -1] - OUTLIER_COST
             gates[:, -1] -= STRAY_COST
             placed = self._likelihood + gates[:, self.classes] + context - context.max(axis=1, keepdims=True)
             shares = softmax(np.c_[placed, outlying], axis=1)
             self.shares, self.outliers = shares[:, :-1], shares[:, -1]
+
+    def _by_other_features(self) -> np.ndarray:
+        """The rest of the panel counts in full, and the genes as far as the markers are noisy."""
+        noisy = self._sample.space.shrinkage.mean()
+        every, panel = (_discriminant(values, self.shares) for values in (self._others, self._panel))
+        return noisy * every + (1 - noisy) * panel
 
     def _soft_gates(self) -> np.ndarray:
         """The log chance of passing each gate, and last none. It holds a component to its gate."""
@@ -152,7 +161,10 @@ def _odds_of_positive(values: np.ndarray, positive: np.ndarray, placed: np.ndarr
     means = np.einsum("sij,ij->sj", sides, values) / sizes
     squares = np.maximum(np.einsum("sij,ij->sj", sides, values**2) - sizes * means**2, 0)
     pooled = squares.sum(axis=0) / len(values) + 1e-3
-    (low, high), (lower, upper) = means, (squares + 20 * pooled) / (sizes + 20)
+    (low, high), (lower, upper) = (
+        means,
+        (1 - POOLED) * (squares + 20 * pooled) / (sizes + 20) + POOLED * pooled,
+    )
     # Straight on beyond the two means, so that the wider side can't win far out on the other.
     inside = np.clip(values, means.min(axis=0), means.max(axis=0))
     odds = ((inside - low) ** 2 / lower - (inside - high) ** 2 / upper + np.log(lower / upper)) / 2

@@ -29,19 +29,19 @@ class Space:
     """For each marker, the variance from counting."""
     shrinkage: np.ndarray
     """For each marker, how far its values were moved to what the cell's other features predict."""
-    others: list[np.ndarray]
+    others: dict[str, np.ndarray]
     """For each modality, the principal components of the features that no gate of the split names."""
 
     @classmethod
     def of(cls, markers: MarkerValues, channels: list[Channel], batch: int, rows: np.ndarray) -> "Space":
         values = np.column_stack([markers.corrected(channel, rows) for channel in channels])
         noise = np.array([_count_noise(markers, channel, rows) for channel in channels])
-        blocks = (
-            _other_features(markers, name, channels, batch, rows)
+        blocks = {
+            name: principal_components(_other_features(markers, name, channels, batch, rows))
             for name in sorted(markers.data.cells.modalities)
-        )
-        others = [scores for scores in map(principal_components, blocks) if scores.shape[1]]
-        residuals = _residuals(np.hstack([values, *others]), len(channels))
+        }
+        others = {name: scores for name, scores in blocks.items() if scores.shape[1]}
+        residuals = _residuals(np.hstack([values, *others.values()]), len(channels))
         shrinkage = np.minimum(noise / (residuals.var(axis=0) + 1e-9), MOST_SHRINKAGE)
         return cls(values, values - shrinkage * residuals, noise, shrinkage, others)
 
@@ -49,7 +49,10 @@ class Space:
         """Cells by dimensions, in which near cells are alike."""
         own = (self.denoised - self.denoised.mean(axis=0)) / (self.values.std(axis=0) + 0.3)
         spread, unscaled = own.var(axis=0).sum(), self.values.var(axis=0).sum()
-        scaled = [x * np.sqrt(OTHERS_SAY * spread / max(x.var(axis=0).sum(), unscaled)) for x in self.others]
+        scaled = [
+            x * np.sqrt(OTHERS_SAY * spread / max(x.var(axis=0).sum(), unscaled))
+            for x in self.others.values()
+        ]
         return np.hstack([own, *scaled]).astype(np.float32)
 
 

@@ -12,10 +12,10 @@ USUALLY_POSITIVE = 0.3
 """The chance that a population is positive for a marker about which its gate says nothing."""
 TERMS_A_GATE = 5
 """Lacking every marker weighs as a gate of at most this many terms, since subsets lack most markers too."""
-STRAYS = 0.05
-"""The odds of a population that fits no gate, against one that fits."""
+STRAYS = 0.2
+"""The odds of a population that fits no gate, against any one subset. So few gates leave more room for it."""
 BARE = 0.5
-"""The odds of one that lacks every marker, as most missing types do, against any one subset."""
+"""The same for one that lacks every marker, as most missing types do."""
 
 
 class Terms:
@@ -29,8 +29,8 @@ class Terms:
         self.gates, self.count = gates, count
         self._places = {term: place(term) for gate in gates for term in marker_terms(gate)}
         self._usual = self.passing(np.full(count, USUALLY_POSITIVE))
-        self._bare = (not self.passing(np.zeros(count)).any()) / len(gates)
-        self._bare /= (1 - USUALLY_POSITIVE) ** min(count, TERMS_A_GATE)
+        usually_bare = (1 - USUALLY_POSITIVE) ** min(count, TERMS_A_GATE)
+        self._bare = (not self.passing(np.zeros(count)).any()) / usually_bare
         without, with_ = self.passing(self._each_way(np.full(count, 0.5)))
         wanted = np.where(np.isclose(without, with_, atol=0), np.nan, with_ > without).T
         self.wanted = np.vstack([wanted, np.full(count, np.nan)])
@@ -72,7 +72,7 @@ class Terms:
         passing = self.passing(states)
         total = passing.sum(axis=-1, keepdims=True)
         # Every subset is as likely beforehand, however much its gate asks.
-        fits = passing / np.maximum(total, 1) / np.maximum(self._usual, 1e-9) / len(self.gates)
+        fits = passing / np.maximum(total, 1) / np.maximum(self._usual, 1e-9)
         strays = STRAYS * np.maximum(1 - total, 1e-9) / max(1 - self._usual.sum(), 0.1)
         strays += bare * self._bare * np.prod(1 - states, axis=-1, keepdims=True)
         return np.concatenate([fits, strays], axis=-1)
