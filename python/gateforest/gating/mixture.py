@@ -117,14 +117,15 @@ class Mixture:
         sample, sizes = self._sample, self.shares.sum(axis=0)[:, None] + 1e-9
         wanted = sample.terms.wanted[self.classes, : len(sample.signed)]
         means = self.shares.T @ self._values[:, sample.columns] / sizes
-        weights = np.array([sizes * (wanted == side) for side in (0, 1)])
-        midway = ((weights * means).sum(axis=1) / (weights.sum(axis=1) + 1e-9)).mean(axis=0)
         shown = self.shares.T @ self._states[:, : len(sample.signed)] / sizes > PLAINLY
+        unwanted = (sizes * (wanted == 0)).sum(axis=0) < FEWEST_CELLS
+        weights = sizes * np.array([(wanted == 0) | (unwanted & np.isnan(wanted) & ~shown), wanted == 1])
+        midway = ((weights * means).sum(axis=1) / (weights.sum(axis=1) + 1e-9)).mean(axis=0)
         negatives, positives = weights.sum(axis=1)
         # Where the positives are the few, a large dim neighbour would drag their threshold down into itself.
         nearer = np.where(
             np.minimum(negatives, positives) >= FEWEST_CELLS,
-            (means > midway) & (positives > negatives),
+            (means > midway) & np.where(unwanted, shown, positives > negatives),
             shown,
         )
         return np.where(np.isnan(wanted), nearer, wanted)
