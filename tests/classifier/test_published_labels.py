@@ -34,9 +34,9 @@ def test_agreement_and_calibration(name, least):
     assert accuracy.confident_errors(data.obs) <= 0.04
 
 
-def test_real_empty_droplets_and_epithelial_cells_stay_unlabelled():
+def test_real_empty_droplets_and_cells_of_other_tissues_stay_unlabelled():
     assert droplets.empty_droplets()["empty droplets with a label"] <= 0.01
-    assert droplets.uncovered()["EPCAM+ lung cells with a label"] <= 0.05
+    assert max(droplets.uncovered().values()) <= 0.05
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tests.classifier.blood import HIERARCHY, LEVELS, blood
 from tests.tables import LINEAGES, Trained, cells_of, stain
 
 FILLER = [f"other{i}" for i in range(8)]
+KINDS = {"T": {"CD3": 400}, "myeloid": {"CD11c": 400, "CD123": 60}, "pDC": {"CD123": 900}}
 MEMORY = "subsets:\n  naive: CD45RA+ CD45RO-\n  memory: CD45RO+ CD45RA-\n"
 
 
@@ -51,6 +52,22 @@ def test_a_large_missing_type_is_not_named_for_a_trace_of_a_marker():
     run = Trained(cells_of(stain({"blast": 900, "B": 200, "NK": 100}, levels, extra=FILLER)))
     assert run.share("Unassigned", "blast") > 0.97
     assert run.share("B", "B") > 0.97
+
+
+def test_a_dim_neighbour_does_not_join_a_rare_bright_subset():
+    rng, table = np.random.default_rng(0), stain({"T": 1500, "myeloid": 1500, "pDC": 60}, KINDS, extra=FILLER)
+    young = np.arange(1500, 1700)  # CD11c comes on late, and CD123 is dim throughout
+    table.loc[young, "CD11c"] = rng.poisson(10 * 40 ** rng.uniform(0.3, 0.8, len(young)))
+    gates = "subsets:\n  T: CD3+\n  myeloid: CD11c+ CD3-\n  pDC: CD123+ CD11c- CD3-\n"
+    run = Trained(cells_of(table), gates)
+    assert np.mean(run.labels[young] == "pDC") < 0.05
+    assert run.share("pDC", "pDC") > 0.95
+
+
+def test_a_batch_too_small_for_any_population_is_no_crash():
+    table = stain({"T": 300, "B": 2, "NK": 2})
+    gates = "subsets:\n  T: CD3+\n  rest: {gate: CD3-, subsets: {B: CD19+, NK: CD56+}}\n"
+    assert Trained(cells_of(table), gates, options={"min_cells": 2}).share("T", "T") > 0.98
 
 
 def test_a_subset_that_is_not_there_is_named_in_a_warning_and_gets_no_cells():

@@ -33,6 +33,8 @@ CONTRADICTED = 0.7
 """The votes that are enough for a droplet that fails every gate."""
 BREAK_GATES = 2 / 3
 """The share of doublets that fail every gate or pass two, since they carry two subsets' markers."""
+ORDINARY = 0.05
+"""So many doublets are believed in any batch, and need no such sign."""
 
 
 def learn_doublets(
@@ -111,11 +113,11 @@ def _threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
     """The vote that costs least in one batch. `of_sums` is the sums' share from each of `GRID` on.
 
     The highest votes tell how many doublets the batch holds, as far as the `plain` share of droplets, which
-    also break the gates, bears them out. A batch that holds none loses no cells to the mere look of one, as
-    T cells with CD56 have it.
+    also break the gates, bears them out. So a large population isn't lost to the mere look of a doublet,
+    such as T cells with CD56 have.
     """
     observed, top = 1 - _share_below(votes), int(np.searchsorted(GRID, CERTAIN))
-    right = min(observed[top], plain / BREAK_GATES) / max(of_sums[top], 0.25) * of_sums
+    right = min(observed[top], max(plain / BREAK_GATES, ORDINARY)) / max(of_sums[top], 0.25) * of_sums
     gain = np.where(GRID >= SUSPECT, WORTH * right - observed, 0)
     return float(GRID[gain.argmax()]) if gain.max() > 0 else np.inf
 

@@ -11,8 +11,9 @@ from ..protein.axis import PEAK_WIDTH
 from ..protein.density import Density
 from .populations import group_means
 from .sample import Sample
+from .space import OTHERS_SAY
 
-DEGREES, ROUNDS, FEWEST_CELLS = 12, 12, 3
+DEGREES, ROUNDS, FEWEST_CELLS = 7, 12, 3
 PRIOR_CELLS = 200
 """A component's covariance starts from this many cells of the pooled one, so a small one can't sprawl."""
 POPULATION_SAY = 0.4
@@ -96,10 +97,10 @@ class Mixture:
             self.shares, self.outliers = shares[:, :-1], shares[:, -1]
 
     def _by_other_features(self) -> np.ndarray:
-        """The rest of the panel counts in full, and the genes as far as the markers are noisy."""
+        """The rest of the panel always has a say. All features count as far as the markers are noisy."""
         noisy = self._sample.space.shrinkage.mean()
         every, panel = (_discriminant(values, self.shares) for values in (self._others, self._panel))
-        return noisy * every + (1 - noisy) * panel
+        return noisy * every + OTHERS_SAY * (1 - noisy) * panel
 
     def _soft_gates(self) -> np.ndarray:
         """The log chance of passing each gate, and last none. It holds a component to its gate."""

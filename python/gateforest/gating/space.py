@@ -12,7 +12,7 @@ from .markers import MarkerValues
 
 GENES, COMPONENTS, CELLS_TO_PICK_GENES = 600, 20, 3000
 OTHERS_SAY = 0.5
-"""In the search for populations, each modality's other features count this much beside the markers."""
+"""Other features count this much beside the markers, which they partly repeat."""
 MOST_SHRINKAGE = 0.9
 BURSTS = 2
 """Genes are transcribed in bursts, which adds about as much noise again as counting does."""
