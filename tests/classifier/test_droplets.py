@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from gateforest import Model
-from gateforest.classifier import apply, refit
+from gateforest.classifier import apply, doublets, refit
+from gateforest.forest.calibration import GRID
 from gateforest.protein import register
 from pandas.testing import assert_frame_equal
 
@@ -46,11 +47,10 @@ def test_doublets_get_their_status_and_shape_nothing(with_doublets):
     np.testing.assert_allclose(run.model.thresholds["positive"], without["positive"], atol=0.1)
 
 
-def test_cells_that_only_look_like_a_sum_are_not_doublets_where_no_droplet_breaks_the_gates():
-    levels = {"T": {"CD3": 400}, "NKT": {"CD3": 400, "CD56": 150}, "B": {"CD19": 300}, "NK": {"CD56": 150}}
-    table = stain({"T": 800, "NKT": 250, "B": 400, "NK": 300}, levels)
-    table.loc[table["truth"] == "NKT", "CD19"] *= 2
-    assert Trained(cells_of(table)).share("T", "NKT") > 0.9
+def test_many_doublets_are_believed_only_if_some_break_the_gates():
+    votes, of_sums = np.repeat([0.0, 1.0], [800, 200]), np.ones(len(GRID))
+    assert doublets.threshold(votes, 0.15, of_sums) < 1 < doublets.threshold(votes, 0.0, of_sums)
+    assert doublets.threshold(votes[:830], 0.0, of_sums) < 1
 
 
 def test_a_saved_model_finds_doublets_again_and_in_new_data(with_doublets):

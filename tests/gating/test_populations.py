@@ -32,6 +32,21 @@ def test_a_dimmer_sorted_batch_is_labelled_by_what_the_other_shows(subset):
     assert Trained(cells_of(blood(), alone), HIERARCHY).share(subset, subset, "sorted") > 0.9
 
 
+def test_a_batch_sorted_on_a_marker_may_hold_several_lineages():
+    kinds = {
+        f"{lineage} {age}": {lineage: 400, "CD45RA" if age == "naive" else "CD45RO": 400}
+        for lineage in ("CD4", "CD8")
+        for age in ("naive", "memory")
+    }
+    naive = stain({"CD4 naive": 300, "CD8 naive": 150}, kinds, batch="sorted", seed=1, extra=FILLER)
+    below = "subsets: {{{0} naive: CD45RA+, {0} memory: CD45RA-}}"
+    gates = "".join(f"  {name}: {{gate: {name}+, {below.format(name)}}}\n" for name in ("CD4", "CD8"))
+    run = Trained(
+        cells_of(stain(dict.fromkeys(kinds, 200), kinds, extra=FILLER), naive), "subsets:\n" + gates
+    )
+    assert run.accuracy > 0.97
+
+
 def test_the_tail_of_a_sorted_subset_is_not_its_sibling():
     rng = np.random.default_rng(0)
     way = rng.beta(1.2, 5, 800)  # of the way from memory to naive

@@ -20,9 +20,11 @@ from .selection import select_features
 from .split_model import Learner
 
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
-GENES, TREES, LEAF_CELLS = 100, 30, 4
-SUSPECT = 0.5
-"""With fewer of the votes, a droplet is never a doublet."""
+GENES, TREES = 100, 30
+COARSE, FINE = 12, 4
+"""The fewest cells in a leaf: too many to learn real doublets by heart, and few enough for rare pairs."""
+SUSPECT, STRICTEST = 0.5, 0.95
+"""The range of a threshold on the votes. Above it, they differ by a tree or two, which is chance."""
 MOST_LOST = 2 / 3
 """A subset with a larger share of suspects can't be told from its own sums, and is not searched."""
 STRAY_SAY = 0.3
@@ -70,20 +72,20 @@ def learn_doublets(
     weights = np.r_[_weights(named, real, stray), np.full(len(pairs), 1 / len(pairs))]
     unseen = is_sum & (np.arange(len(labels)) % 5 == 0)
 
-    def forest_on(examples: np.ndarray) -> tuple[Forest, np.ndarray]:
+    def forest_on(examples: np.ndarray, leaf_cells: int) -> tuple[Forest, np.ndarray]:
         groups = [np.flatnonzero(examples & ~unseen)]
         return grow(
-            design, labels, weights, groups, options, seed=seed, threads=run.threads, leaf_cells=LEAF_CELLS
+            design, labels, weights, groups, options, seed=seed, threads=run.threads, leaf_cells=leaf_cells
         )
 
     # The real doublets are examples of single cells at first, but outnumbered. Then they are left out.
-    first = forest_on(np.ones(len(labels), dtype=bool))[0]
+    first = forest_on(np.ones(len(labels), dtype=bool), COARSE)[0]
     suspect = first.predict(design[: len(real)], run.threads)[:, -1] >= SUSPECT
     lost = np.flatnonzero((np.bincount(named[real], suspect) > MOST_LOST * np.bincount(named[real]))[:stray])
     usable = np.r_[~suspect | np.isin(named[real], lost), ~np.isin(named[pairs], lost).any(axis=1)]
     if not (usable & unseen).any():
         return None
-    forest, importances = forest_on(usable)
+    forest, importances = forest_on(usable, FINE)
     below = _share_below(forest.predict(design[usable & unseen])[:, -1])
     reliance = importances[: len(features)] / (importances[: len(features)].sum() or 1)
     curves = Calibration(np.tile(below, (len(classes), 1)).astype(np.float32))
@@ -105,11 +107,11 @@ def find_doublets(run: Run, gates: SplitGates | None, learner: Learner | None) -
         plain[suspects] &= sole_gate(verdicts) < 0
     for batch in np.unique(run.data.batch[rows]):
         own = run.data.batch[rows] == batch
-        found[rows[own]] |= votes[own] >= _threshold(votes[own], plain[own].mean(), of_sums)
+        found[rows[own]] |= votes[own] >= threshold(votes[own], plain[own].mean(), of_sums)
     return found
 
 
-def _threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
+def threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
     """The vote that costs least in one batch. `of_sums` is the sums' share from each of `GRID` on.
 
     The highest votes tell how many doublets the batch holds, as far as the `plain` share of droplets, which
@@ -118,7 +120,7 @@ def _threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
     """
     observed, top = 1 - _share_below(votes), int(np.searchsorted(GRID, CERTAIN))
     right = min(observed[top], max(plain / BREAK_GATES, ORDINARY)) / max(of_sums[top], 0.25) * of_sums
-    gain = np.where(GRID >= SUSPECT, WORTH * right - observed, 0)
+    gain = np.where((GRID >= SUSPECT) & (GRID <= STRICTEST), WORTH * right - observed, 0)
     return float(GRID[gain.argmax()]) if gain.max() > 0 else np.inf
 
 

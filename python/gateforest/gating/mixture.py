@@ -24,6 +24,8 @@ FLOOR = 0.002
 """What is left of a gate's chance for a cell that fails it."""
 POOLED = 1 / 3
 """The share of a side's variance that is the two sides' common one, since a gate cuts a tail off either."""
+LEAST_WEIGHT = 0.05
+"""A smaller component weighs as if it had this share, or it would shrink for being rare until it is gone."""
 PLAINLY = 0.8
 DIP = 0.2
 """The least depth of a valley between two populations. Among all features, it is twice that."""
@@ -170,7 +172,8 @@ def _odds_of_positive(values: np.ndarray, positive: np.ndarray, placed: np.ndarr
     # Straight on beyond the two means, so that the wider side can't win far out on the other.
     inside = np.clip(values, means.min(axis=0), means.max(axis=0))
     odds = ((inside - low) ** 2 / lower - (inside - high) ** 2 / upper + np.log(lower / upper)) / 2
-    odds += (values - inside) * (high - low) / pooled + np.log(sizes[1] / sizes[0])
+    negatives, positives = np.log(np.maximum(sizes, LEAST_WEIGHT * len(values)))
+    odds += (values - inside) * (high - low) / pooled + positives - negatives
     return np.where(sizes.min(axis=0) >= FEWEST_CELLS, odds, 5 * np.sign(sizes[1] - sizes[0]))
 
 
@@ -205,7 +208,8 @@ def _component(
     root = np.linalg.cholesky(_covariance(centred, weights, cells, pooled, PRIOR_CELLS))
     white = centred @ np.linalg.inv(root).T
     squared = np.einsum("ij,ij->i", white, white)
-    likelihood = np.log(cells) - np.log(np.diag(root)).sum() - degrees / 2 * np.log1p(squared / DEGREES)
+    weight = np.log(max(cells, LEAST_WEIGHT * len(values)))
+    likelihood = weight - np.log(np.diag(root)).sum() - degrees / 2 * np.log1p(squared / DEGREES)
     return likelihood, degrees / (DEGREES + squared)
 
 

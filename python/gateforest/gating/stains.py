@@ -18,6 +18,10 @@ RISE = 0.15
 """How far, as a share of the reach, a parent's negatives usually lie above the batch's lowest peak."""
 BELOW = 0.2
 """The odds that they lie below a lone peak, as they do where a faint stain merges them with the positives."""
+STICKY = 0.02
+"""The odds of an antibody whose background lies far above the rest of its panel's."""
+SORTED_ON = 0.1
+"""The odds that several kinds of cell are all positive, as in a sample that was sorted on the marker."""
 
 
 class Stain(NamedTuple):
@@ -29,15 +33,18 @@ class Stain(NamedTuple):
 
     @classmethod
     def of_antibody(cls, origin: float, reach: float, lowest: float, *, lone: bool, mixed: bool) -> "Stain":
-        """Unless the batch is `mixed`, a `lone` peak may be positive: the higher it lies, the likelier."""
+        """A `lone` peak may be positive: the higher it lies, the likelier, but less so in a `mixed` batch."""
         above, rise = NEGATIVES - (lowest - origin), RISE * reach
         near = np.exp(np.where(above < 0, -0.5 * (above / (0.3 if lone else 0.12)) ** 2, -above / rise)) / (
             0.38 + rise
         )
-        if lone and not mixed:
-            prior = _background(lowest - origin) * near + _background(NEGATIVES) * expit(-above / 0.2)
-        else:
-            prior = near + lone * BELOW * np.exp(-np.abs(above) / rise) / rise * (above < 0)
+        prior, usual = near, _background(lowest - origin)
+        all_positive = _background(NEGATIVES) * expit(-above / 0.2)
+        if lone and mixed:
+            merged = BELOW * np.exp(-np.abs(above) / rise) / rise * (above < 0)
+            prior = (usual + STICKY) * (near + merged) + SORTED_ON * all_positive
+        elif lone:
+            prior = usual * near + all_positive
         return cls(origin, reach, np.log(prior + 1e-30))
 
     @classmethod
