@@ -27,9 +27,9 @@ SUSPECT, STRICTEST = 0.5, 0.95
 """The range of a threshold on the votes. Above it, they differ by a tree or two, which is chance."""
 MOST_LOST = 2 / 3
 """A subset with a larger share of suspects can't be told from its own sums, and is not searched."""
-STRAY_SAY = 0.3
+STRAY_SAY = 0.6
 """Strays count for less than their number, since the real doublets are among them."""
-CERTAIN, WORTH = 0.86, 2.0
+CERTAIN, WORTH = 0.86, 1.6
 """Only doublets get this many votes. One that is missed costs as much as `WORTH` less one lost cells."""
 CONTRADICTED = 0.7
 """The votes that are enough for a droplet that fails every gate."""
