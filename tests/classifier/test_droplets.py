@@ -47,6 +47,12 @@ def test_doublets_get_their_status_and_shape_nothing(with_doublets):
     np.testing.assert_allclose(run.model.thresholds["positive"], without["positive"], atol=0.1)
 
 
+def test_the_seed_changes_no_doublet_and_no_threshold(with_doublets):
+    other = Trained(with_doublets.cells, HIERARCHY, seed=5)
+    assert (other.columns["_status"] == "doublet").equals(with_doublets.columns["_status"] == "doublet")
+    assert_frame_equal(*(run.model.thresholds.query("node == 'root'") for run in (other, with_doublets)))
+
+
 def test_many_doublets_are_believed_only_if_some_break_the_gates():
     votes, of_sums = np.repeat([0.0, 1.0], [800, 200]), np.ones(len(GRID))
     assert doublets.threshold(votes, 0.15, of_sums) < 1 < doublets.threshold(votes, 0.0, of_sums)

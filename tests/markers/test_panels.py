@@ -86,8 +86,8 @@ def test_a_run_lends_its_tree_batches_and_scale(simulated):
     gf.tl.classify(data, gf.datasets.hierarchy().set_scale("log1p"), batch="donor", trees=10, verbose=False)
     row = find(data, "celltype", subsets="T", size=1).iloc[0]
     assert (row["antibodies"], row["scale"]) == ("CD3", "log1p")
-    leaves = data.obs[data.obs["celltype_status"] == "leaf"]
-    assert row["share"] == pytest.approx((leaves["celltype_l1"] == "T").mean())
+    stained = data.obs[np.asarray(data["prot"].X.sum(axis=1)).ravel() > 0]
+    assert row["share"] == pytest.approx((stained["celltype_l1"] == "T").mean())
     assert f1_score(data.obs["celltype_l1"] == "T", gated(data, row["gate"], scale="log1p")) > 0.95
 
 

@@ -19,6 +19,8 @@ from .run import Run
 from .selection import select_features
 from .split_model import Learner
 
+SEED = 0
+"""Not the run's seed: the droplets that are set aside bear on every threshold, and those must not vary."""
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
 GENES, TREES = 100, 30
 COARSE, FINE = 12, 4
@@ -45,7 +47,6 @@ def learn_doublets(
     rows: np.ndarray,
     memberships: np.ndarray,
     options: SplitOptions,
-    seed: int,
 ) -> Learner | None:
     """`memberships` are the rows' in the top split's classes. None unless a batch has two of its subsets.
 
@@ -54,7 +55,7 @@ def learn_doublets(
     """
     if gates is not None and not any(gates.channel(term).modality in (RNA, PROTEIN) for term in gates.terms):
         return None  # a sum says nothing of size or shape
-    random, stray = np.random.default_rng(seed), memberships.shape[1] - 1
+    random, stray = np.random.default_rng(SEED), memberships.shape[1] - 1
     rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)]
     named, batches = memberships.argmax(axis=1), run.data.batch[rows]
     sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= SURE) & (named < stray))
@@ -75,7 +76,7 @@ def learn_doublets(
     def forest_on(examples: np.ndarray, leaf_cells: int) -> tuple[Forest, np.ndarray]:
         groups = [np.flatnonzero(examples & ~unseen)]
         return grow(
-            design, labels, weights, groups, options, seed=seed, threads=run.threads, leaf_cells=leaf_cells
+            design, labels, weights, groups, options, seed=SEED, threads=run.threads, leaf_cells=leaf_cells
         )
 
     # The real doublets are examples of single cells at first, but outnumbered. Then they are left out.

@@ -105,7 +105,7 @@ class Trainer:
             memberships = self._top.memberships(rows)
         else:
             memberships = _given_subset(self.labels[rows], root)[:, None] == np.arange(len(root.children) + 1)
-        gates, learner = self._top, learn_doublets(self.run, self._top, rows, memberships, options, self.seed)
+        gates, learner = self._top, learn_doublets(self.run, self._top, rows, memberships, options)
         if learner is not None:
             self.doublets = SplitModel(
                 options, learner, gates is not None, gates.named_cuts() if gates else {}

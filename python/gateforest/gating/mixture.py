@@ -22,10 +22,9 @@ STRAY_COST, OUTLIER_COST = 1.5, 5.0
 """The log-likelihood that a cell must gain to leave the subsets: with other strays, or on its own."""
 FLOOR = 0.002
 """What is left of a gate's chance for a cell that fails it."""
-POOLED = 1 / 3
+POOLED = 0.25
 """The share of a side's variance that is the two sides' common one, since a gate cuts a tail off either."""
-LEAST_WEIGHT = 0.05
-"""A smaller component weighs as if it had this share, or it would shrink for being rare until it is gone."""
+RARE = 0.05
 PLAINLY = 0.8
 DIP = 0.2
 """The least depth of a valley between two populations. Among all features, it is twice that."""
@@ -52,6 +51,8 @@ class Mixture:
         start = own[groups] * by_cell[:, self.classes] ** 2
         self.shares = start / (start.sum(axis=1, keepdims=True) + 1e-3)
         """Cells by components."""
+        self._least = np.minimum(self.shares.sum(axis=0), RARE * len(groups))
+        """A rare component keeps the weight of its populations, or it would shrink for being rare."""
         self.outliers = np.full(len(groups), 0.01)
         """Each cell's chance of being far from every component."""
         others = {name: scores / scores.std(axis=0) for name, scores in sample.space.others.items()}
@@ -83,12 +84,14 @@ class Mixture:
 
     def _fit(self, prior: np.ndarray) -> None:
         values, everyone, pull = self._values, np.ones(len(prior)), np.ones_like(self.shares)
-        broad, others = _component(values, everyone, everyone, self._pooled(values * 0))[0], np.zeros(1)
+        broad = _component(values, everyone, everyone, self._pooled(values * 0))[0] + np.log(len(values))
+        others = np.zeros(1)
         for step in range(ROUNDS):
             means = self.shares.T @ values / (self.shares.sum(axis=0)[:, None] + 1e-9)
             pooled = self._pooled(values - means[self.shares.argmax(axis=1)])
             for k, share in enumerate(self.shares.T):
                 self._likelihood[:, k], pull[:, k] = _component(values, share, pull[:, k], pooled)
+            self._likelihood += np.log(np.maximum(self.shares.sum(axis=0), self._least) + 1e-3)
             if step % 3 == 1:
                 others = self._by_other_features()
             gates, context = self._soft_gates(), prior + others
@@ -106,9 +109,11 @@ class Mixture:
 
     def _soft_gates(self) -> np.ndarray:
         """The log chance of passing each gate, and last none. It holds a component to its gate."""
-        sample = self._sample
-        positive = self.shares @ self._sides()
-        odds = _odds_of_positive(self._values[:, sample.columns], positive, self.shares.sum(axis=1))
+        sample, sides = self._sample, self._sides()
+        values, placed = self._values[:, sample.columns], self.shares.sum(axis=1)
+        odds = _odds_of_positive(
+            values, self.shares @ sides, placed, self._least @ np.array([1 - sides, sides])
+        )
         passing = sample.passing(expit(odds), self._given)
         return np.log(np.c_[passing, np.maximum(1 - passing.sum(axis=1), 0)] + FLOOR)
 
@@ -158,8 +163,13 @@ class Mixture:
         return enough and _separation(values, one, other, np.diag(values.var(axis=0) + 1e-3))[1] > 2 * DIP
 
 
-def _odds_of_positive(values: np.ndarray, positive: np.ndarray, placed: np.ndarray) -> np.ndarray:
-    """From each column alone, with a normal distribution for its positive cells and one for the rest."""
+def _odds_of_positive(
+    values: np.ndarray, positive: np.ndarray, placed: np.ndarray, least: np.ndarray
+) -> np.ndarray:
+    """From each column alone, with a normal distribution for its positive cells and one for the rest.
+
+    The two sides weigh as `least` cells or more.
+    """
     sides = np.array([np.maximum(placed[:, None] - positive, 0), positive])
     sizes = sides.sum(axis=1) + 1e-6
     means = np.einsum("sij,ij->sj", sides, values) / sizes
@@ -172,7 +182,7 @@ def _odds_of_positive(values: np.ndarray, positive: np.ndarray, placed: np.ndarr
     # Straight on beyond the two means, so that the wider side can't win far out on the other.
     inside = np.clip(values, means.min(axis=0), means.max(axis=0))
     odds = ((inside - low) ** 2 / lower - (inside - high) ** 2 / upper + np.log(lower / upper)) / 2
-    negatives, positives = np.log(np.maximum(sizes, LEAST_WEIGHT * len(values)))
+    negatives, positives = np.log(np.maximum(sizes, least))
     odds += (values - inside) * (high - low) / pooled + positives - negatives
     return np.where(sizes.min(axis=0) >= FEWEST_CELLS, odds, 5 * np.sign(sizes[1] - sizes[0]))
 
@@ -208,8 +218,7 @@ def _component(
     root = np.linalg.cholesky(_covariance(centred, weights, cells, pooled, PRIOR_CELLS))
     white = centred @ np.linalg.inv(root).T
     squared = np.einsum("ij,ij->i", white, white)
-    weight = np.log(max(cells, LEAST_WEIGHT * len(values)))
-    likelihood = weight - np.log(np.diag(root)).sum() - degrees / 2 * np.log1p(squared / DEGREES)
+    likelihood = -np.log(np.diag(root)).sum() - degrees / 2 * np.log1p(squared / DEGREES)
     return likelihood, degrees / (DEGREES + squared)
 
 
