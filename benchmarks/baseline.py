@@ -10,9 +10,10 @@ import gateforest as gf
 import numpy as np
 import scipy.sparse as sp
 from anndata import AnnData
-from gateforest.cells.names import is_control, match_feature
-from gateforest.gating.logic import evaluate
+from gateforest.classify.gating.logic import evaluate
 from gateforest.hierarchy import ByBatch, Subset
+from gateforest.names.antibodies import is_control
+from gateforest.names.matching import match_feature
 from scipy.interpolate import PchipInterpolator
 from scipy.signal import find_peaks
 from scipy.stats import gaussian_kde

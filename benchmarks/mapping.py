@@ -13,7 +13,7 @@ import gateforest as gf
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from gateforest.cells.names import antigen_key
+from gateforest.names.antibodies import antigen_key
 from sklearn.metrics import roc_auc_score
 
 from . import tasks

@@ -8,11 +8,12 @@ from pathlib import Path
 import gateforest as gf
 import numpy as np
 from anndata import AnnData
-from gateforest import graph
-from gateforest.cells.normalised import Normalised, evenly
-from gateforest.containers.scverse import Selection, to_cells
-from gateforest.graph.neighbours import unit_rows
-from gateforest.graph.wnn import CANDIDATES
+from gateforest.data.normalised import Normalised, evenly
+from gateforest.io.scverse import to_cells
+from gateforest.reference import graph
+from gateforest.reference.graph.neighbours import unit_rows
+from gateforest.reference.graph.wnn import CANDIDATES
+from gateforest.workflows.container import Selection
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 

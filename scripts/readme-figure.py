@@ -7,8 +7,8 @@ from pathlib import Path
 import gateforest as gf
 from gateforest.diagnostics import plotted
 from gateforest.diagnostics.points import NO_GATE
-from gateforest.drawing import flow, plots
-from gateforest.drawing.style import styled
+from gateforest.report.drawing import flow, plots
+from gateforest.report.drawing.style import styled
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image

@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import pandas as pd
 from gateforest import GateforestWarning, Hierarchy
-from gateforest.cells import Batches, Cells, MatrixSource, Modality, Piece
-from gateforest.classifier import fit
+from gateforest.classify import fit
+from gateforest.data import Batches, Cells, MatrixSource, Modality, Piece
 
 LINEAGES = {"T": {"CD3": 400, "CD5": 200}, "B": {"CD19": 300, "CD20": 300}, "NK": {"CD56": 150, "CD16": 200}}
 GATES = "subsets:\n  T: CD3+ CD19-\n  B: CD19+ CD3-\n  NK: CD56+ CD3- CD19-\n"

@@ -1,33 +1,77 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 CORE = Path(__file__).parents[1] / "python" / "gateforest"
 FLOORS = [
-    "atomic compiled errors progress threads version",
-    "cells forest forms hierarchy",
-    "gating graph markers modalities protein",
-    "classifier reference",
-    "diagnostics drawing editing report",
-    "containers",
-    "__init__ __main__ cli datasets get pl pp reading reporting tl writing",
+    "version",
+    "errors",
+    "progress",
+    "threads",
+    "compiled",
+    "atomic",
+    "saved",
+    "names",
+    "hierarchy",
+    "data",
+    "classify",
+    "reference",
+    "diagnostics",
+    "analysis",
+    "workflows",
+    "io",
+    "report",
+    "app",
+    "datasets",
+    "bridge",
+    "_data",
+    "get",
+    "tl",
+    "pp",
+    "pl",
+    "_files",
+    "cli",
+    "__main__",
 ]
-FLOOR = {name: floor for floor, names in enumerate(FLOORS) for name in names.split()}
+FILES = {
+    file.relative_to(CORE).with_suffix("").parts: ast.parse(file.read_text(encoding="utf-8"))
+    for file in CORE.rglob("*.py")
+}
 
 
-def imported(file):
-    """The top-level parts of the core that a file imports."""
-    place = file.relative_to(CORE).parts
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.level == len(place):
-            yield from (
-                [node.module.partition(".")[0]] if node.module else [alias.name for alias in node.names]
-            )
+def imported(place):
+    """The files of the core that a file imports, each with the name that it takes."""
+    for node in ast.walk(FILES[place]):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = (*place[: -node.level], *filter(None, (node.module or "").split(".")))
+            for alias in node.names:
+                ways = (
+                    (*module, alias.name),
+                    (*module, alias.name, "__init__"),
+                    module,
+                    (*module, "__init__"),
+                )
+                yield next(way for way in ways if way in FILES), alias.name
 
 
-@pytest.mark.parametrize("part", sorted({file.relative_to(CORE).parts[0] for file in CORE.rglob("*.py")}))
-def test_imports_point_down(part):
-    files = [CORE / part] if part.endswith(".py") else (CORE / part).rglob("*.py")
-    own = FLOOR[part.removesuffix(".py")]
-    assert [(file.name, name) for file in files for name in imported(file) if FLOOR[name] > own] == []
+@pytest.mark.parametrize("floor", sorted({place[0] for place in FILES} - {"__init__"}))
+def test_imports_point_down(floor):
+    below = FLOORS[: FLOORS.index(floor) + 1]
+    own = [place for place in FILES if place[0] == floor]
+    assert [(place, other) for place in own for other, _ in imported(place) if other[0] not in below] == []
+
+
+def test_no_folders_import_each_other():
+    folders = {}
+    for place in FILES:
+        others = {other[:-1] for other, _ in imported(place)}
+        nested = {o for o in others if o[: len(place) - 1] == place[:-1] or place[: len(o)] == o}
+        folders.setdefault(place[:-1], set()).update(others - nested)
+    assert len(list(TopologicalSorter(folders).static_order())) == len(folders)
+
+
+def test_no_file_takes_anothers_private_name():
+    taken = [(place, name) for place in FILES for _, name in imported(place)]
+    assert [(place, name) for place, name in taken if name[0] == "_" and name != "__version__"] == []

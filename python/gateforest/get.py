@@ -4,31 +4,32 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ._data import container
+from .workflows.records import find_record, stored_probabilities, stored_roles
+
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .classifier import Model
-    from .containers.scverse import Data
+    from .classify import Model
+    from .io.scverse import Data
 
 __all__ = ["model", "probabilities", "roles"]
 
 
 def model(data: Data, key: str | None = None) -> Model:
     """The model behind the labels in `obs[key]`. Without a key: the only run, or else `celltype`."""
-    from .containers.scverse.results import stored_model
-
-    return stored_model(data, key)
+    return container(data).model(key)
 
 
 def probabilities(data: Data, key: str | None = None) -> pd.DataFrame:
     """Each cell's probability of each subset, multiplied down the path. `key` is as in :func:`model`."""
-    from .containers.scverse.results import stored_probabilities
-
-    return stored_probabilities(data, key)
+    stored = container(data)
+    key, run = find_record(stored.runs, key)
+    return stored_probabilities(run, stored.cell_arrays(key)[0]).set_axis(data.obs_names)
 
 
 def roles(data: Data, key: str | None = None) -> pd.DataFrame:
     """What each split used each cell for, such as training or evaluation. `key` is as in :func:`model`."""
-    from .containers.scverse.results import stored_roles
-
-    return stored_roles(data, key)
+    stored = container(data)
+    key, run = find_record(stored.runs, key)
+    return stored_roles(run, stored.cell_arrays(key)[1]).set_axis(data.obs_names)

@@ -7,7 +7,7 @@
 #' @inheritParams ClassifyCells
 #' @param key The key of the run. By default the only one, else `"celltype"`.
 #' @param resolution Of the clustering, by default 1. A higher one finds smaller clusters.
-#' @param max_cells About how many cells to cluster, by default 12,000. Cells without a leaf are drawn first.
+#' @param max.cells About how many cells to cluster, by default 12,000. Cells without a leaf are drawn first.
 #' @return A list that prints as a summary:
 #'   * `findings`, worst first: `finding`, `cells`, `problem`, `unexplained`, `labels`, the `antibodies` and
 #'     `genes` that mark it, and a `gate` to add below `parent`, with its `precision`, `recall` and `overlap`
@@ -18,13 +18,13 @@
 #' hierarchy <- BuildHierarchy(list(Monocyte = "CD14+ CD3-", B = "CD19+ CD3-", T = "CD3+ CD14-"))
 #' AuditLabels(ClassifyCells(SimulateCells(600), hierarchy, options = list(trees = 20)))
 #' @export
-AuditLabels <- function(object, resolution = NULL, max_cells = NULL, key = NULL, seed = NULL,
+AuditLabels <- function(object, resolution = NULL, max.cells = NULL, key = NULL, seed = NULL,
                         threads = NULL) {
   settings <- supplied(
-    resolution = as_plain(resolution), max_cells = as_whole_number(max_cells),
+    resolution = as_plain(resolution), max_cells = as_whole_number(max.cells),
     seed = as_whole_number(seed), threads = as_whole_number(threads)
   )
-  found <- call_view("audit.run", object, key, settings = settings)
+  found <- call_view("audit", object, key, settings = settings)
   with_summary(c(lapply(found$tables, unpack_table), list(clusters = as.integer(found$clusters))), found$text)
 }
 

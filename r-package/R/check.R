@@ -18,7 +18,7 @@
 CheckHierarchy <- function(object, hierarchy, batch = NULL, rna = NULL, adt = NULL, layer = NULL,
                            input = NULL, registration = NULL, verbose = TRUE) {
   view <- check_view(object, hierarchy, pack_inputs(batch, rna, adt, layer, input), registration, verbose)
-  found <- call_core("views.findings", view = view$name)
+  found <- call_core("check_findings", view = view$name)
   structure(
     c(lapply(found$tables, unpack_table), ok = found$ok),
     summary = found$summary, view = view, class = c("gateforest_check", "gateforest_view")
@@ -29,9 +29,9 @@ check_view <- function(object, hierarchy, inputs, registration, verbose) {
   check_strings(registration = registration)
   check_seurat(object)
   # The text and not the path, since the file may change before the view is read again.
-  gates <- call_core("hierarchies.read", hierarchy = pack_hierarchy(hierarchy))
+  gates <- call_core("read_hierarchy", hierarchy = pack_hierarchy(hierarchy))
   new_view(
-    "views.check", object,
+    "check", object,
     hierarchy = gates, inputs = inputs, registration = registration, progress = progress_callback(verbose)
   )
 }
@@ -53,9 +53,9 @@ InspectCells <- function(object, key = NULL, batch = NULL, rna = NULL, adt = NUL
 
 new_inspection <- function(object, key, inputs, model = NULL) {
   check_strings(key = key)
-  view <- new_view("views.inspect", object, inputs = inputs, key = key, model = model)
+  view <- new_view("inspect", object, inputs = inputs, key = key, model = model)
   structure(
-    list(), summary = call_core("views.summary", view = view$name), view = view, class = "gateforest_view"
+    list(), summary = call_core("view_summary", view = view$name), view = view, class = "gateforest_view"
   )
 }
 
@@ -93,6 +93,6 @@ WriteReport <- function(object, file, model = NULL, key = NULL, batch = NULL) {
     object <- new_inspection(object, key, pack_inputs(batch, NULL, NULL, NULL, NULL), form)
     on.exit(close_view(attr(object, "view")))
   }
-  call_view("views.write_report", object, NULL, file = path)
+  call_view("write_report", object, NULL, file = path)
   invisible(file)
 }

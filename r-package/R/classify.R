@@ -55,7 +55,7 @@ ClassifyCells <- function(object, hierarchy, batch = NULL, key = NULL, seed = NU
   check_strings(key = key, labels = labels, external = external, branch = branch, registration = registration)
   check_flag(overwrite)
   changes <- call_core(
-    "runs.classify",
+    "classify_cells",
     seurat = describe_object(object),
     hierarchy = pack_hierarchy(hierarchy),
     inputs = pack_inputs(batch, rna, adt, layer, input),
@@ -87,7 +87,7 @@ PredictCells <- function(object, model, batch = NULL, key = NULL,
   check_strings(key = key)
   check_flag(overwrite)
   changes <- call_core(
-    "runs.predict",
+    "predict_cells",
     seurat = describe_object(object),
     model = pack_model(if (is_string(model)) LoadModel(model) else model),
     inputs = pack_inputs(batch, rna, adt, layer, input),

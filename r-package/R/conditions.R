@@ -5,7 +5,7 @@
 #'
 #' @inheritParams FindPanels
 #' @inheritParams ClassifyCells
-#' @param groupby A metadata column of labels, by default `"celltype"`. Cells with `NA` are left out.
+#' @param group.by A metadata column of labels, by default `"celltype"`. Cells with `NA` are left out.
 #' @param condition The metadata column that holds the conditions.
 #' @param sample The metadata column that holds the donor, animal or culture. Samples that are in both
 #'   conditions are paired.
@@ -23,14 +23,14 @@
 #' cells$day <- rep(c(0, 3), 900)
 #' CompareConditions(cells, "truth", condition = "day", sample = "donor")
 #' @export
-CompareConditions <- function(object, groupby = NULL, condition, sample, conditions = NULL, batch = NULL,
+CompareConditions <- function(object, group.by = NULL, condition, sample, conditions = NULL, batch = NULL,
                               rna = NULL, adt = NULL, layer = NULL, input = NULL, verbose = TRUE) {
-  check_strings(groupby = groupby)
+  check_strings(group.by = group.by)
   check_argument(!missing(condition) && is_string(condition), "condition", "the name of a metadata column")
   check_argument(!missing(sample) && is_string(sample), "sample", "the name of the column of donors")
   found <- call_core(
-    "labelled.compare",
-    seurat = describe_object(object), groupby = groupby,
+    "compare_conditions",
+    seurat = describe_object(object), groupby = group.by,
     inputs = pack_inputs(batch, rna, adt, layer, input),
     settings = supplied(condition = condition, sample = sample, conditions = as_plain(unname(conditions))),
     progress = progress_callback(verbose)

@@ -29,7 +29,7 @@ EditGates <- function(object, hierarchy, file = NULL, batch = NULL, rna = NULL, 
   port <- as_whole_number(port)
   view <- check_view(object, hierarchy, pack_inputs(batch, rna, adt, layer, input), registration, verbose)
   on.exit(close_view(view))
-  editor <- call_core("editor.start", view = view$name, hierarchy = pack_hierarchy(hierarchy), file = file)
+  editor <- call_core("editor_start", view = view$name, hierarchy = pack_hierarchy(hierarchy), file = file)
   announce <- function(url) {
     url <- paste0(url, "/?", editor)
     progress_callback(TRUE)(paste("The gate editor is at", url))
@@ -39,7 +39,7 @@ EditGates <- function(object, hierarchy, file = NULL, batch = NULL, rna = NULL, 
     shiny::runApp(editor_app(editor), port, announce, host = "127.0.0.1", quiet = TRUE),
     interrupt = function(e) NULL
   )
-  ended <- call_core("editor.finish", editor = editor)
+  ended <- call_core("editor_finish", editor = editor)
   if (nzchar(ended$note)) {
     progress_callback(TRUE)(ended$note)
   }
@@ -63,7 +63,7 @@ editor_app <- function(editor) {
     shiny::observeEvent(input$request, {
       tryCatch(
         session$sendCustomMessage(
-          "page", call_core("editor.answer", editor = editor, request = input$request)
+          "page", call_core("editor_answer", editor = editor, request = input$request)
         ),
         error = function(e) session$sendCustomMessage("failure", conditionMessage(e))
       )

@@ -15,7 +15,7 @@
 #' @export
 SimulateCells <- function(cells = NULL, seed = NULL, batches = NULL) {
   data <- call_core(
-    "gateforest.datasets.for_r.simulate",
+    "example_cells",
     cells = as_whole_number(cells), seed = as_whole_number(seed), batches = as_whole_number(batches)
   )
   counts <- lapply(data[c("rna", "prot")], function(modality) {
@@ -32,5 +32,5 @@ SimulateCells <- function(cells = NULL, seed = NULL, batches = NULL) {
 #' @rdname SimulateCells
 #' @export
 ExampleHierarchy <- function() {
-  new_hierarchy(call_core("gateforest.datasets.for_r.hierarchy"))
+  new_hierarchy(call_core("example_hierarchy"))
 }

@@ -48,7 +48,7 @@ GraftHierarchy <- function(hierarchy, other, under, replace = FALSE) {
   check_string(under)
   check_flag(replace)
   new_hierarchy(call_core(
-    "hierarchies.graft",
+    "graft_hierarchy",
     hierarchy = pack_hierarchy(hierarchy), other = pack_hierarchy(other), under = under, replace = replace
   ))
 }

@@ -25,7 +25,7 @@ ReadHierarchy <- function(file = NULL, text = NULL) {
     check_argument(is.character(text) && is.null(file), "text", "YAML text, given in place of `file`")
     source <- list(text = paste(text, collapse = "\n"))
   }
-  new_hierarchy(call_core("hierarchies.read", hierarchy = source))
+  new_hierarchy(call_core("read_hierarchy", hierarchy = source))
 }
 
 #' @rdname ReadHierarchy
@@ -33,19 +33,19 @@ ReadHierarchy <- function(file = NULL, text = NULL) {
 BuildHierarchy <- function(subsets = NULL, ...) {
   settings <- list(...)
   contents <- c(as_named(settings), supplied(subsets = as_named(subsets)))
-  new_hierarchy(call_core("hierarchies.build", contents = contents))
+  new_hierarchy(call_core("build_hierarchy", contents = contents))
 }
 
 #' @rdname ReadHierarchy
 #' @export
 WriteHierarchy <- function(hierarchy, file) {
-  call_core("hierarchies.write", hierarchy = pack_hierarchy(hierarchy), file = as_path(file))
+  call_core("write_hierarchy", hierarchy = pack_hierarchy(hierarchy), file = as_path(file))
   invisible(file)
 }
 
 #' @export
 print.gateforest_hierarchy <- function(x, ...) {
-  writeLines(call_core("hierarchies.tree", hierarchy = pack_hierarchy(x)))
+  writeLines(call_core("hierarchy_tree", hierarchy = pack_hierarchy(x)))
   invisible(x)
 }
 
@@ -69,7 +69,7 @@ pack_hierarchy <- function(hierarchy) {
 
 edit_hierarchy <- function(.hierarchy, .method, ...) {
   new_hierarchy(call_core(
-    "hierarchies.edit",
+    "edit_hierarchy",
     hierarchy = pack_hierarchy(.hierarchy), method = .method, arguments = list(...)
   ))
 }

@@ -23,7 +23,7 @@
 #' @export
 RankMarkers <- function(object, split = NULL, top = NULL, key = NULL) {
   check_strings(split = split)
-  unpack_table(call_view("views.rank_markers", object, key, split = split, top = as_count(top)))
+  unpack_table(call_view("rank_markers", object, key, split = split, top = as_count(top)))
 }
 
 #' @rdname RankMarkers
@@ -34,7 +34,7 @@ BestMarkers <- function(markers, top = 5) {
     "p_adjusted"
   )
   check_argument(is.data.frame(markers) && all(needed %in% names(markers)), "markers", "from RankMarkers()")
-  rows <- unpack_table(call_core("views.best_markers", ranked = pack_table(markers), top = as_count(top)))
+  rows <- unpack_table(call_core("best_markers", ranked = pack_table(markers), top = as_count(top)))
   data.frame(markers[rows$position, ], row.names = NULL)
 }
 
@@ -49,7 +49,7 @@ BestMarkers <- function(markers, top = 5) {
 #' @export
 SubsetComposition <- function(object, sample = NULL, level = NULL, key = NULL) {
   check_strings(sample = sample)
-  unpack_table(call_view("views.composition", object, key, sample = sample, level = as_whole_number(level)))
+  unpack_table(call_view("composition", object, key, sample = sample, level = as_whole_number(level)))
 }
 
 as_count <- function(top) {

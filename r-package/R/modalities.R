@@ -17,7 +17,7 @@ AddModality <- function(object, table, name, overwrite = FALSE) {
   check_modality(object, name, "AddModality", overwrite)
   packed <- pack_rows(table)
   values <- call_core(
-    "modalities.table",
+    "add_modality",
     table = packed, name = name, cells = as.list(rownames(object@meta.data))
   )
   with_modality(object, values, name, "AddModality")
@@ -51,7 +51,7 @@ AddAneuploidy <- function(object, positions, regions = NULL, ratios = NULL, norm
   check_modality(object, new.assay.name, "AddAneuploidy", overwrite)
   check_strings(normal = normal)
   values <- call_core(
-    "modalities.aneuploidy",
+    "add_aneuploidy",
     seurat = describe_object(object),
     name = new.assay.name,
     positions = if (is.null(dim(positions))) as_path(positions) else pack_rows(positions),

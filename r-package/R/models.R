@@ -18,20 +18,20 @@ GetModel <- function(object, key = NULL) {
   check_strings(key = key)
   check_seurat(object)
   runs <- as.list(object@misc[["gateforest"]])
-  new_model(runs[[call_core("results.run_key", runs = runs, key = key)]]$model)
+  new_model(runs[[call_core("run_key", runs = runs, key = key)]]$model)
 }
 
 #' @rdname GetModel
 #' @export
 SaveModel <- function(model, file) {
-  call_core("results.save_model", model = pack_model(model), file = as_path(file))
+  call_core("save_model", model = pack_model(model), file = as_path(file))
   invisible(file)
 }
 
 #' @rdname GetModel
 #' @export
 LoadModel <- function(file) {
-  new_model(call_core("results.load_model", file = as_path(file)))
+  new_model(call_core("load_model", file = as_path(file)))
 }
 
 #' What a model learned
@@ -50,7 +50,7 @@ LoadModel <- function(file) {
 #' @export
 ModelTable <- function(object, table, key = NULL) {
   check_string(table)
-  unpack_table(call_core("results.model_table", model = model_of(object, key), table = table))
+  unpack_table(call_core("model_table", model = model_of(object, key), table = table))
 }
 
 #' @rdname ModelTable
@@ -62,12 +62,12 @@ FeatureImportance <- function(object, key = NULL) {
 #' @rdname ModelTable
 #' @export
 GetHierarchy <- function(object, key = NULL) {
-  new_hierarchy(call_core("results.model_hierarchy", model = model_of(object, key)))
+  new_hierarchy(call_core("model_hierarchy", model = model_of(object, key)))
 }
 
 #' @export
 print.gateforest_model <- function(x, ...) {
-  writeLines(call_core("results.model_summary", model = pack_model(x)))
+  writeLines(call_core("model_summary", model = pack_model(x)))
   invisible(x)
 }
 

@@ -5,7 +5,7 @@
 #' adds.
 #'
 #' @inheritParams ClassifyCells
-#' @param groupby A metadata column of labels, by default `"celltype"`. Cells with `NA` are left out. If a run
+#' @param group.by A metadata column of labels, by default `"celltype"`. Cells with `NA` are left out. If a run
 #'   wrote it, a parent includes the subsets below it, and the object is read as that run read it.
 #' @param size The most antibodies in a panel, by default and at most 10.
 #' @param subsets Those to find panels for. By default, all.
@@ -21,12 +21,12 @@
 #' subset(panels, size == 3, c(subset, gate, enrichment, recall))
 #' PanelPlot(panels)
 #' @export
-FindPanels <- function(object, groupby = NULL, size = NULL, subsets = NULL, antibodies = NULL,
+FindPanels <- function(object, group.by = NULL, size = NULL, subsets = NULL, antibodies = NULL,
                        batch = NULL, adt = NULL, layer = NULL, input = NULL, seed = NULL, verbose = TRUE) {
-  check_strings(groupby = groupby)
+  check_strings(group.by = group.by)
   unpack_table(call_core(
-    "labelled.panels",
-    seurat = describe_object(object), groupby = groupby,
+    "find_panels",
+    seurat = describe_object(object), groupby = group.by,
     inputs = pack_inputs(batch, NULL, adt, layer, input),
     settings = supplied(
       size = as_whole_number(size), seed = as_whole_number(seed),
@@ -40,7 +40,7 @@ FindPanels <- function(object, groupby = NULL, size = NULL, subsets = NULL, anti
 #' @export
 PanelPlot <- function(panels) {
   check_argument(is.data.frame(panels), "panels", "what FindPanels() returned")
-  steps <- unpack_table(call_core("labelled.steps", table = pack_table(panels)))
+  steps <- unpack_table(call_core("plot_panel_steps", table = pack_table(panels)))
   need_rows(steps, "the table has no panels")
   steps$panel <- group_of(steps, "subset")
   steps$row <- top_down(seq_len(nrow(steps)))

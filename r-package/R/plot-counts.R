@@ -4,7 +4,7 @@
 #' @export
 HierarchyPlot <- function(object, key = NULL) {
   found <- if (is_hierarchy(object)) {
-    unpack_tables(call_core("plots.tree", hierarchy = pack_hierarchy(object)))
+    unpack_tables(call_core("plot_tree", hierarchy = pack_hierarchy(object)))
   } else {
     plot_tables("tree", object, key)
   }

@@ -5,9 +5,9 @@
 ImportancePlot <- function(object, split = NULL, top = 15, key = NULL) {
   check_strings(split = split)
   found <- if (is_view(object)) {
-    call_view("plots.importances", object, key, split = split, top = as_count(top))
+    call_view("plot_importances", object, key, split = split, top = as_count(top))
   } else {
-    call_core("plots.importances", model = model_of(object, key), split = split, top = as_count(top))
+    call_core("plot_importances", model = model_of(object, key), split = split, top = as_count(top))
   }
   features <- unpack_tables(found)$table
   need_rows(features, "no such split has a forest")

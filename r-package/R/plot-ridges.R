@@ -67,7 +67,7 @@ registration_tables <- function(object, features, batch, key) {
   if (!is_view(object)) {
     if (is.null(key) && length(describe_runs(object)) == 0) {
       return(unpack_tables(call_core(
-        "plots.registration_alone",
+        "plot_registration_alone",
         seurat = describe_object(object), inputs = inputs, features = features,
         progress = progress_callback(TRUE)
       )))

@@ -21,11 +21,11 @@ line_height <- 0.19 # of a row of text, in inches
 #' @export
 SubsetColours <- function(object, key = NULL) {
   hierarchy <- if (is_view(object)) {
-    call_view("plots.hierarchy_of", object, key)
+    call_view("plot_hierarchy_of", object, key)
   } else {
     pack_hierarchy(if (is_hierarchy(object)) object else GetHierarchy(object, key))
   }
-  as_palette(unpack_tables(call_core("plots.colours", hierarchy = hierarchy))$table)
+  as_palette(unpack_tables(call_core("plot_colours", hierarchy = hierarchy))$table)
 }
 
 #' Save a plot at a size that suits what it shows
@@ -59,7 +59,7 @@ sized <- function(plot, width, height) {
 }
 
 plot_tables <- function(.name, .object, .key, ...) {
-  unpack_tables(call_view(paste0("plots.", .name), .object, .key, ...))
+  unpack_tables(call_view(paste0("plot_", .name), .object, .key, ...))
 }
 
 unpack_tables <- function(parts) {

@@ -13,7 +13,7 @@
 AdaptHierarchy <- function(object, hierarchy, batch = NULL,
                            rna = NULL, adt = NULL, layer = NULL, input = NULL, verbose = TRUE) {
   new_hierarchy(call_core(
-    "presets.adapt",
+    "adapt_hierarchy",
     seurat = describe_object(object),
     hierarchy = pack_hierarchy(hierarchy),
     inputs = pack_inputs(batch, rna, adt, layer, input),

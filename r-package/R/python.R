@@ -28,7 +28,7 @@ core <- function() {
 }
 
 import_core <- function() {
-  reticulate::import_from_path("gateforest.containers.r", system.file("python", package = "gateforest"))
+  reticulate::import_from_path("gateforest.bridge", system.file("python", package = "gateforest"))
 }
 
 # NULL arguments are left out, so that the core's defaults apply.

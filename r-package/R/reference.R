@@ -26,7 +26,7 @@ BuildReference <- function(object, labels = NULL, hierarchy = NULL, batch = NULL
                            threads = NULL, verbose = TRUE) {
   check_strings(labels = labels, umap = umap)
   new_reference(call_core(
-    "mapping.build",
+    "build_reference",
     seurat = describe_object(object),
     labels = labels,
     hierarchy = if (!is.null(hierarchy)) pack_hierarchy(hierarchy),
@@ -40,25 +40,25 @@ BuildReference <- function(object, labels = NULL, hierarchy = NULL, batch = NULL
 #' @rdname BuildReference
 #' @export
 SaveReference <- function(reference, file) {
-  call_core("mapping.save", reference = pack_reference(reference), file = as_path(file))
+  call_core("save_reference", reference = pack_reference(reference), file = as_path(file))
   invisible(file)
 }
 
 #' @rdname BuildReference
 #' @export
 LoadReference <- function(file) {
-  new_reference(call_core("mapping.load", file = as_path(file)))
+  new_reference(call_core("load_reference", file = as_path(file)))
 }
 
 #' @rdname BuildReference
 #' @export
 ReferenceCells <- function(reference) {
-  unpack_table(call_core("mapping.cells", reference = pack_reference(reference)))
+  unpack_table(call_core("reference_cells", reference = pack_reference(reference)))
 }
 
 #' @export
 print.gateforest_reference <- function(x, ...) {
-  writeLines(call_core("mapping.summary", reference = pack_reference(x)))
+  writeLines(call_core("reference_summary", reference = pack_reference(x)))
   invisible(x)
 }
 
@@ -90,7 +90,7 @@ MapToReference <- function(object, reference, batch = NULL, key = NULL,
   check_strings(key = key)
   check_flag(overwrite)
   mapped <- call_core(
-    "mapping.run",
+    "map_to_reference",
     seurat = describe_object(object),
     reference = pack_reference(if (is_string(reference)) LoadReference(reference) else reference),
     inputs = pack_inputs(batch, rna, FALSE, layer, input),

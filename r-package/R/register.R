@@ -25,7 +25,7 @@ RegisterADT <- function(object, batch = NULL, hierarchy = NULL, method = NULL,
   check_new_assay(object, new.assay.name, overwrite)
   description <- describe_object(object)
   registered <- call_core(
-    "runs.register",
+    "register_adt",
     seurat = description,
     hierarchy = if (!is.null(hierarchy)) pack_hierarchy(hierarchy),
     inputs = pack_inputs(batch, NULL, adt, layer, input),

@@ -12,13 +12,13 @@
 #' summary(CellRoles(cells))
 #' @export
 SubsetProbabilities <- function(object, key = NULL) {
-  cell_table("results.probabilities", object, key)
+  cell_table("probabilities", object, key)
 }
 
 #' @rdname SubsetProbabilities
 #' @export
 CellRoles <- function(object, key = NULL) {
-  cell_table("results.roles", object, key)
+  cell_table("roles", object, key)
 }
 
 cell_table <- function(name, object, key) {
@@ -44,5 +44,5 @@ ScoreLabels <- function(object, reference, key = NULL) {
   check_strings(key = key)
   runs <- describe_runs(object)
   metadata <- pack_table(object@meta.data)
-  unpack_table(call_core("results.score", runs = runs, metadata = metadata, reference = reference, key = key))
+  unpack_table(call_core("score", runs = runs, metadata = metadata, reference = reference, key = key))
 }

@@ -9,7 +9,7 @@ new_view <- function(.opener, .object, ..., progress = NULL) {
 open_view <- function(view, progress = NULL) {
   released <- session$released
   session$released <- NULL
-  if (!isTRUE(view$name %in% call_core("views.close", views = as.list(released)))) {
+  if (!isTRUE(view$name %in% call_core("close_views", views = as.list(released)))) {
     arguments <- c(list(view$opener, seurat = describe_object(view$object)), view$arguments)
     view$name <- do.call(call_core, c(arguments, supplied(progress = progress)))
     reg.finalizer(view, release_view)
@@ -23,7 +23,7 @@ release_view <- function(view) {
 }
 
 close_view <- function(view) {
-  call_core("views.close", views = list(view$name))
+  call_core("close_views", views = list(view$name))
 }
 
 is_view <- function(x) {

@@ -27,7 +27,7 @@ RunWNN <- function(object, reduction.list = NULL, dims.list = NULL, k = NULL, mo
   check_strings(key = key)
   check_flag(overwrite)
   found <- call_core(
-    "wnn.run",
+    "run_wnn",
     seurat = describe_object(object),
     embeddings = pack_reductions(object, reduction.list, dims.list),
     inputs = pack_inputs(batch, rna, adt, layer, input),

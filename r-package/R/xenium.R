@@ -28,7 +28,7 @@ ImportXenium <- function(folder, outlines = TRUE, image = TRUE, pixel.size = NUL
     reticulate::py_require(xenium_libraries)
   }
   data <- call_core(
-    "modalities.xenium",
+    "import_xenium",
     folder = as_path(folder), outlines = outlines, pixel_size = pixel.size,
     image = if (isTRUE(image) || isFALSE(image)) image else as_path(image)
   )

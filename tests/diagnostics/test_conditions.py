@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from gateforest.diagnostics.conditions_design import Design, count_change, mean_change, moderated
+from gateforest.analysis.conditions.design import Design, count_change, mean_change, moderated
 from scipy import stats
 
 from benchmarks import conditions, tasks

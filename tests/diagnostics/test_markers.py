@@ -2,7 +2,7 @@ import gateforest as gf
 import numpy as np
 import pytest
 from gateforest import diagnostics
-from gateforest.diagnostics.discovery import rank_sum
+from gateforest.diagnostics.ranking import rank_sum
 from scipy.stats import false_discovery_control, mannwhitneyu
 
 

@@ -5,11 +5,11 @@ import gateforest as gf
 import pandas as pd
 import pytest
 from gateforest.cli import main
-from gateforest.containers.files.opening import open_file
-from gateforest.containers.files.writing import write_object
+from gateforest.io.files.opening import open_file
+from gateforest.io.files.writing import write_object
 
-from tests.containers import layouts
 from tests.entry_points.running import LINEAGES
+from tests.io import layouts
 
 CLASSIFY = "classify in.h5ad --hierarchy h.yaml --option trees=10 --quiet --no-report -o out"
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from gateforest.containers.scverse.creation import as_anndata
+from gateforest.io.scverse.creation import as_anndata
 
-from tests.containers import layouts
 from tests.entry_points.running import LINEAGES, agreement, classify
+from tests.io import layouts
 
 
 def lineage(data):

@@ -3,7 +3,7 @@
 import gateforest as gf
 import numpy as np
 import pytest
-from gateforest.containers.files.opening import open_file
+from gateforest.io.files.opening import open_file
 
 from tests.entry_points.running import classify
 

@@ -6,10 +6,10 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from gateforest.containers.files.opening import open_file
+from gateforest.io.files.opening import open_file
 
-from tests.containers import layouts
 from tests.entry_points.running import LINEAGES, classify
+from tests.io import layouts
 
 ODD = {"<script>": "CD14+ CD3-", "=SUM(A1)": "CD19+ CD3-", "NO": "CD56+ CD3-"}
 ODD_TEXT = "subsets:\n" + "".join(f"  '{name}': {gate}\n" for name, gate in ODD.items())
@@ -118,7 +118,9 @@ def test_two_keys_keep_two_runs(classified, expected):
     assert len(gf.get.model(classified).hierarchy.subsets) == 11
 
 
-@pytest.mark.parametrize("step", ["gateforest.classifier.fit", "gateforest.containers.record.cell_arrays"])
+@pytest.mark.parametrize(
+    "step", ["gateforest.workflows.classify.fit", "gateforest.workflows.writer.cell_arrays"]
+)
 def test_an_interrupted_run_changes_nothing(classified, monkeypatch, expected, step):
     def interrupt(*arguments, **settings):
         raise KeyboardInterrupt

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from tests.containers import layouts
 from tests.entry_points.running import LINEAGES, agreement, classify
+from tests.io import layouts
 
 
 def test_import_loads_no_heavy_library():

@@ -6,11 +6,11 @@ import gateforest as gf
 import numpy as np
 import pandas as pd
 import pytest
-from gateforest.containers.files.writing import write_object
-from gateforest.containers.scverse.creation import as_mudata
+from gateforest.io.files.writing import write_object
+from gateforest.io.scverse.creation import as_mudata
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from tests.containers import layouts
+from tests.io import layouts
 
 SCANPY = """
 import sys, mudata, scanpy as sc

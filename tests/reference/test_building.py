@@ -5,9 +5,9 @@ import gateforest as gf
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from gateforest.containers.scverse.creation import as_mudata
-from gateforest.graph.anchors import integrate
-from gateforest.graph.components import Components
+from gateforest.io.scverse.creation import as_mudata
+from gateforest.reference.graph.anchors import integrate
+from gateforest.reference.graph.components import Components
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from gateforest.cli import main
-from gateforest.containers.files.writing import write_object
-from gateforest.containers.scverse import to_cells
+from gateforest.io.files.writing import write_object
+from gateforest.io.scverse import to_cells
 from gateforest.reference.labels import transfer_labels
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier

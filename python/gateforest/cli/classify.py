@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import tl
-from ..containers.training import Training
 from ..hierarchy import Hierarchy
+from ..workflows.classify import checked_settings
 from . import inputs, outputs
 
 MODEL = "model.gateforest"
@@ -20,12 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     outputs.add_arguments(parser, report=True)
     inputs.add_arguments(parser)
     group = parser.add_argument_group("how to train")
-    group.add_argument("--seed", type=int, default=Training.seed, metavar="N", help="default: %(default)s")
+    group.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     group.add_argument("--labels", metavar="COLUMN", help="train from these labels in place of the gates")
     group.add_argument("--external", metavar="COLUMN", help="hold out the cells for which this is true")
     group.add_argument("--branch", metavar="SUBSET", help="rerun only this branch of an annotated object")
     group.add_argument(
-        "--registration", default=Training.registration, metavar="METHOD", help="landmark, elastic or none"
+        "--registration", default="landmark", metavar="METHOD", help="landmark, elastic or none"
     )
     group.add_argument(
         "--option",
@@ -43,9 +43,12 @@ def run(arguments: Namespace) -> None:
         name: getattr(arguments, name) for name in ("seed", "labels", "external", "branch", "registration")
     }
     # Mistakes that need no data are found before it is read.
-    training = Training(Hierarchy.load(arguments.hierarchy), options=dict(arguments.option), **settings)
+    hierarchy = Hierarchy.load(arguments.hierarchy)
+    options = checked_settings(arguments.seed, arguments.registration, options=dict(arguments.option))[
+        "options"
+    ]
     data, shared = inputs.load(arguments, [arguments.labels, arguments.external])
-    model = tl.classify(data, training.hierarchy, **shared, **settings, **training.options)
+    model = tl.classify(data, hierarchy, **shared, **settings, **options)
     outputs.write(arguments, data, {MODEL: model.save})
 
 

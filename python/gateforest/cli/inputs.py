@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..containers.scverse import Data
+    from ..io.scverse import Data
 
 LARGEST_LOADED = 500_000_000
 
@@ -52,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def stays_on_disk(arguments: Namespace) -> bool:
     """Whether the one input is read in blocks. A small file is quicker to load, and mapping loads any."""
-    from ..containers.stored.opening import is_zarr
+    from ..io.stored.opening import is_zarr
 
     path, *others = arguments.paths
     if others or "reference" in arguments:
@@ -63,8 +63,8 @@ def stays_on_disk(arguments: Namespace) -> bool:
 
 def load(arguments: Namespace, columns: Iterable[object] = ()) -> tuple[Data, dict[str, Any]]:
     """The data, and the arguments that any tool takes with it. `columns` name metadata of the cells."""
-    from ..containers.files.opening import open_file
-    from ..reading import read, read_backed
+    from .._files import read, read_backed
+    from ..io.files.opening import open_file
 
     where = {name: getattr(arguments, name) for name in ("rna", "adt", "layer", "input")}
     metadata = [name for name in (arguments.batch, *arguments.metadata, *columns) if isinstance(name, str)]

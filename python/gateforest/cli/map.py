@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .. import tl
-from ..containers.mapping import Names
 from ..reference import Reference
+from ..workflows.reference import Names
 from . import inputs, outputs
 
 

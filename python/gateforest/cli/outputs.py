@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..containers.record import DEFAULT_KEY, recorded
+from .._files import write_rds, write_report
 from ..errors import GateforestError
 from ..progress import reporter
-from ..reporting import write_report
-from ..writing import write_rds
+from ..workflows.records import DEFAULT_KEY, recorded
 from .inputs import stays_on_disk
 
 if TYPE_CHECKING:
-    from ..containers.scverse import Data
+    from ..io.scverse import Data
 
 LABELS, REPORT, RDS = "labels.csv", "report.html", "annotated.rds"
 Writers = Mapping[str, Callable[[Path], object]]
@@ -71,10 +70,10 @@ def require_free(arguments: Namespace, more: Iterable[str] = (), *, inputs: Iter
 
 def write(arguments: Namespace, data: Data, more: Writers | None = None, columns: Iterable[str] = ()) -> None:
     """Write every file before any takes its name, so that a failure leaves no partial result."""
-    from ..containers.files.writing import write_labels
-    from ..containers.scverse.reading import cell_metadata
-    from ..containers.scverse.results import RUNS
-    from ..containers.stored.annotating import replace_store
+    from ..io.files.writing import write_labels
+    from ..io.scverse.container import RUNS
+    from ..io.scverse.reading import cell_metadata
+    from ..io.stored.annotating import replace_store
 
     metadata = cell_metadata(data)
     batch = [name for name in [arguments.batch or "batch"] if name in metadata]
@@ -100,8 +99,8 @@ def write(arguments: Namespace, data: Data, more: Writers | None = None, columns
 
 
 def _write_object(arguments: Namespace, data: Data, path: Path) -> None:
-    from ..containers.files.writing import write_object
-    from ..containers.stored.annotating import write_annotated
+    from ..io.files.writing import write_object
+    from ..io.stored.annotating import write_annotated
 
     if path.name == RDS:
         write_rds(data, path, source=arguments.paths[0], overwrite=arguments.overwrite)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .. import tl
-from ..classifier import Model
+from ..classify import Model
 from . import inputs, outputs
 
 

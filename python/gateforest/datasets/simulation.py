@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ..cells import PROTEIN, RNA
-from ..cells.modality import row_blocks
+from ..data import PROTEIN, RNA
+from ..data.modality import row_blocks
 from ..errors import GateforestError
 from . import blood
 
@@ -40,7 +40,7 @@ def simulate(cells: int = 3000, *, seed: int = 0, batches: int = 2) -> "MuData":
     """
     from anndata import AnnData
 
-    from ..containers.scverse.creation import as_mudata
+    from ..io.scverse.creation import as_mudata
 
     for name, value, least in (("cells", cells, 1), ("batches", batches, 1), ("seed", seed, 0)):
         if not isinstance(value, Integral) or value < least:

@@ -45,13 +45,13 @@ from .check import Check
 from .composition import composition
 from .counts import gate_counts, overlaps, term_losses
 from .densities import densities, separation, thresholds
-from .discovery import best_markers, importances, rank_markers
 from .expression import expression
 from .inspection import Inspection
 from .lineage import colours, tree
 from .matching import matches
 from .performance import calibration, confusion
 from .points import marker_pairs, points, quadrants
+from .ranking import best_markers, importances, rank_markers
 from .registered import registration_densities, registration_landmarks
 from .view import View
 

@@ -1,25 +1,26 @@
 """A hierarchy's gates on the data, before any training."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ..cells import Cells
-from ..cells.channels import bare_modality
-from ..cells.screened import Screened
-from ..cells.settings import check_settings
-from ..classifier.run import Run
+from ..classify.gating import MarkerValues, SplitGates
+from ..classify.gating.adaptation import adapted_if_preset
+from ..classify.gating.cuts import HAND_SET
+from ..classify.gating.thresholds import Cuts, hand_set
+from ..classify.registration import Registration
+from ..classify.run import Run
+from ..data import Cells
+from ..data.channels import bare_modality
+from ..data.screened import Screened
+from ..data.settings import check_settings
 from ..errors import GateforestError
-from ..gating import MarkerValues, SplitGates
-from ..gating.cuts import HAND_SET
-from ..gating.thresholds import Cuts, hand_set
 from ..hierarchy import ByBatch, Hierarchy, Marker, Subset, edits, marker_terms, parse_marker
 from ..hierarchy.document import Node
-from ..protein import Registration
-from ..protein.landmarks import Peaks
+from ..progress import Progress, silent
 from . import counts
 from .attention import attention
 from .densities import separation, shown_numbers, thresholds
@@ -43,8 +44,16 @@ class Check(View):
         self._errors: dict[str, str] = {}
 
     @classmethod
-    def start(cls, cells: Cells, hierarchy: Hierarchy, *, registration: str = "landmark") -> "Check":
-        return cls(_start(Screened(cells), hierarchy, registration))
+    def start(
+        cls,
+        cells: Cells,
+        hierarchy: Hierarchy,
+        *,
+        registration: str = "landmark",
+        progress: Progress = silent,
+    ) -> "Check":
+        data = Screened(cells)
+        return cls(_start(data, adapted_if_preset(data, hierarchy, progress), registration))
 
     @property
     def run(self) -> Run:
@@ -122,18 +131,6 @@ class Check(View):
         return summary(self)
 
 
-class Reregistration(Registration):
-    """With other hand-set landmarks. The peaks don't depend on those, so are found once for all edits."""
-
-    def __init__(self, earlier: Registration, hierarchy: Hierarchy, fitted: np.ndarray) -> None:
-        self._found: tuple[Peaks, np.ndarray, np.ndarray] | None = getattr(earlier, "_found", None)
-        super().__init__(earlier.channels, hierarchy, method=earlier.method, fitted=fitted)
-
-    def _find_peaks(self) -> tuple[Peaks, np.ndarray, np.ndarray]:
-        self._found = self._found or super()._find_peaks()
-        return deepcopy(self._found)
-
-
 def with_thresholds(
     hierarchy: Hierarchy, split: str, thresholds: Iterable[tuple[str, str, Sequence[float]]]
 ) -> Hierarchy:
@@ -144,7 +141,7 @@ def with_thresholds(
         for marker, batch, numbers in rows:
             edits.set_thresholds(top, path, parse_marker(marker), numbers, batch)
 
-    return hierarchy._edited(edit) if rows else hierarchy
+    return hierarchy.edited(edit) if rows else hierarchy
 
 
 def _start(data: Screened, hierarchy: Hierarchy, registration: str) -> Run:
@@ -168,7 +165,7 @@ def _for_hierarchy(run: Run, hierarchy: Hierarchy) -> MarkerValues:
     markers = copy(earlier)
     markers.hierarchy, markers.markers = hierarchy, named
     if moved and earlier.registration:
-        markers.registration = Reregistration(earlier.registration, hierarchy, earlier.fitted)
+        markers.registration = Registration(earlier.channels, hierarchy, method=method, fitted=earlier.fitted)
     return markers
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..cells import Batches
+from ..data import Batches
 from ..hierarchy import UNASSIGNED, Hierarchy
 from .lineage import GREY, colours
 from .view import table

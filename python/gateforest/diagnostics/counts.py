@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..gating.logic import UNKNOWN, evaluate
+from ..classify.gating.logic import UNKNOWN, evaluate
 from ..hierarchy import And
 from .view import Gated, Row, by_split
 

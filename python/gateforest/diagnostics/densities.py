@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..cells import PROTEIN, RNA
-from ..cells.channels import Channel
-from ..cells.normalised import evenly
-from ..classifier.tables import threshold_rows
-from ..gating.cuts import DETECTED, ESTIMATED, HAND_SET
-from ..gating.thresholds import hand_set
+from ..classify.gating.cuts import DETECTED, ESTIMATED, HAND_SET
+from ..classify.gating.thresholds import hand_set
+from ..classify.tables import threshold_rows
+from ..data import PROTEIN, RNA
+from ..data.channels import Channel
+from ..data.normalised import evenly
 from ..hierarchy import Sign
 from .values import LOG_COUNTS, MOST_CELLS, curve, grid_for, scale_of, shown
 from .view import Gated, Row, View, by_split, table

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..cells import PROTEIN
-from ..cells.channels import META, Channel
-from ..cells.names import is_control
-from ..cells.normalised import evenly
+from ..classify.gating import MarkerValues
+from ..data import PROTEIN
+from ..data.channels import META, Channel
+from ..data.normalised import evenly
 from ..errors import GateforestError
-from ..gating import MarkerValues
+from ..names.antibodies import is_control
 from .values import channel_of, in_natural_order, read, registered
 from .view import View, table
 

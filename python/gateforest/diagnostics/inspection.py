@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..cells import Cells
-from ..cells.normalised import Normalised
-from ..classifier import Model, Result
-from ..classifier.prediction import restart, split_gates
-from ..classifier.run import Run
+from ..classify import Model, Result
+from ..classify.prediction import restart, split_gates
+from ..classify.run import Run
+from ..data import Cells
+from ..data.normalised import Normalised
 from ..errors import GateforestError, listing
 from ..hierarchy import Subset
 from .view import Gated, View

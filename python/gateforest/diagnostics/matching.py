@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ..cells.channels import Channel, Channels
-from ..cells.normalised import Normalised
-from ..cells.settings import absent_markers
+from ..data.channels import Channel, Channels
+from ..data.normalised import Normalised
+from ..data.settings import absent_markers
 from ..errors import GateforestError
 from ..hierarchy import ByBatch, Marker
 from .view import View

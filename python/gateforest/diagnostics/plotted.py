@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..classify.registration import Registration
 from ..errors import GateforestError, listing
 from ..hierarchy import Hierarchy
-from ..protein import Registration
 from .densities import densities, thresholds
 from .lineage import colours
 from .points import NO_GATE, OVERLAP, STAYS, marker_pairs, points, quadrants

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ..cells.channels import META
-from ..cells.normalised import evenly
+from ..data.channels import META
+from ..data.normalised import evenly
 from ..errors import GateforestError, listing, suggestion
 from ..hierarchy import Sign, marker_terms
 from .values import channel_of, shown

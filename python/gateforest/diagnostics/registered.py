@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..cells import PROTEIN
-from ..cells.names import is_control
-from ..cells.normalised import evenly
+from ..classify.registration import Registration
+from ..data import PROTEIN
+from ..data.normalised import evenly
 from ..errors import GateforestError
 from ..hierarchy import Marker, marker_terms
-from ..protein import Registration
+from ..names.antibodies import is_control
 from .values import curve, grid_for, in_natural_order, spread
 from .view import table
 

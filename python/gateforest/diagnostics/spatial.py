@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..cells import Batches
+from ..data import Batches
 from ..errors import GateforestError, listing, suggestion
 from ..hierarchy import UNASSIGNED, Hierarchy
 from .lineage import GREY, colours

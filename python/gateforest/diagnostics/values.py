@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..cells import PROTEIN, RNA
-from ..cells.channels import META, Channel
-from ..cells.modality import row_blocks
+from ..classify.gating import MarkerValues
+from ..data import PROTEIN, RNA
+from ..data.channels import META, Channel
+from ..data.modality import row_blocks
 from ..errors import GateforestError
-from ..gating import MarkerValues
 from ..hierarchy import parse_marker
 
 BINS = 160

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cells import Cells
-from ..classifier.outcome import sole_gate
-from ..classifier.run import Run
-from ..gating import SplitGates
-from ..gating.logic import Verdict
+from ..classify.gating import SplitGates
+from ..classify.gating.logic import Verdict
+from ..classify.outcome import sole_gate
+from ..classify.run import Run
+from ..data import Cells
 from ..hierarchy import Hierarchy, Subset
 
 Row = tuple[Any, ...]

@@ -86,7 +86,8 @@ class Hierarchy(Tree):
             )
         return cls(**vars(tree), preset=preset, _document=document, _text=text)
 
-    def _edited(self, edit: Callable[[Node], None]) -> "Hierarchy":
+    def edited(self, edit: Callable[[Node], None]) -> "Hierarchy":
+        """With a function of `edits` applied to a copy of the document."""
         document = self._document.copy()
         edit(document)
         return self._from_document(document, self.preset)
@@ -110,16 +111,16 @@ class Hierarchy(Tree):
                 f"There is already a subset '{name}'. Choose another name, or set its gate."
             )
         value = _gate(gate) if ontology is None else {"gate": _gate(gate), "ontology": ontology}
-        return self._edited(lambda top: edits.add_subset(top, path, str(name), value))
+        return self.edited(lambda top: edits.add_subset(top, path, str(name), value))
 
     def set_gate(self, name: str, gate: GateLike) -> "Hierarchy":
         """Replace a subset's gate."""
-        return self._edited(lambda top: edits.set_gate(top, self._subset_path(name), _gate(gate)))
+        return self.edited(lambda top: edits.set_gate(top, self._subset_path(name), _gate(gate)))
 
     def remove_subsets(self, names: str | Iterable[str]) -> "Hierarchy":
         """Remove subsets and all below them. A parent left with none loses the settings of its split."""
         paths = [self._subset_path(name) for name in ([names] if isinstance(names, str) else set(names))]
-        return self._edited(lambda top: edits.remove_subsets(top, paths))
+        return self.edited(lambda top: edits.remove_subsets(top, paths))
 
     def set_thresholds(
         self,
@@ -134,31 +135,31 @@ class Hierarchy(Tree):
         `split` is the parent of the subsets whose gates they are for, or `root.name` for the top ones.
         """
         path = None if split is None else self.split_path(split)
-        return self._edited(lambda top: edits.set_thresholds(top, path, _marker(marker), cuts, batch))
+        return self.edited(lambda top: edits.set_thresholds(top, path, _marker(marker), cuts, batch))
 
     def set_landmarks(
         self, marker: str | Marker, peaks: Sequence[float | None] | None, *, batch: str | None = None
     ) -> "Hierarchy":
         """Set the negative and positive peak in log(1 + counts), with None or NaN for an absent one."""
-        return self._edited(lambda top: edits.set_by_marker(top, "landmarks", _marker(marker), peaks, batch))
+        return self.edited(lambda top: edits.set_by_marker(top, "landmarks", _marker(marker), peaks, batch))
 
     def set_marker(
         self, marker: str | Marker, feature: str | None, *, batch: str | None = None
     ) -> "Hierarchy":
         """Say which feature a marker means, or remove that choice with None."""
-        return self._edited(lambda top: edits.set_by_marker(top, "markers", _marker(marker), feature, batch))
+        return self.edited(lambda top: edits.set_by_marker(top, "markers", _marker(marker), feature, batch))
 
     def set_options(self, options: Mapping[str, Any], *, split: str | None = None) -> "Hierarchy":
         """Set options of the split below the subset `split`, or of the top split."""
         path = () if split is None else self.split_path(split)
-        return self._edited(lambda top: edits.set_options(top, path, options))
+        return self.edited(lambda top: edits.set_options(top, path, options))
 
     def set_scale(self, scale: str) -> "Hierarchy":
         """Declare the scale of the protein thresholds and comparisons. No number is converted."""
-        return self._edited(lambda top: edits.put(top, "scale", scale))
+        return self.edited(lambda top: edits.put(top, "scale", scale))
 
     def set_name(self, name: str) -> "Hierarchy":
-        return self._edited(lambda top: edits.put(top, "name", name))
+        return self.edited(lambda top: edits.put(top, "name", name))
 
     def graft(
         self, other: "str | os.PathLike[str] | Hierarchy", *, under: str, replace: bool = False
@@ -167,11 +168,11 @@ class Hierarchy(Tree):
         guest, path = self.load(other), self._subset_path(under)
         if path[-1].children and not replace:
             raise GateforestError(f"'{under}' already has subsets. Set 'replace' to graft in their place.")
-        return self._edited(lambda top: grafting.graft(top, self, path, guest._document.copy(), guest))
+        return self.edited(lambda top: grafting.graft(top, self, path, guest._document.copy(), guest))
 
     def branch(self, name: str) -> "Hierarchy":
         """The subsets below `name` as a hierarchy of their own, with the settings that apply to them."""
-        return self._edited(lambda top: grafting.keep_branch(top, self.split_path(name)))
+        return self.edited(lambda top: grafting.keep_branch(top, self.split_path(name)))
 
     def import_thresholds(
         self,
@@ -187,7 +188,7 @@ class Hierarchy(Tree):
         `splits` maps each of its classification names to the subset that it divides, or to "All".
         `genes` lists the markers without `_gex` that were genes.
         """
-        return self._edited(lambda top: import_thresholds(top, self, table, scale, splits or {}, genes))
+        return self.edited(lambda top: import_thresholds(top, self, table, scale, splits or {}, genes))
 
     def _subset_path(self, name: str) -> tuple[Subset, ...]:
         if not (path := self.path(name)):

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
 from typing import Any
 
-from ..cells.names import match_feature
 from ..errors import GateforestError, listing, warn
+from ..names.matching import match_feature
 from . import edits
 from .document import Node
 from .gates import Marker, marker_terms

@@ -13,7 +13,7 @@ def drawn(draw: Callable[..., None], *arguments: Any) -> Figure:
     """A pyplot figure, so that notebooks and `plt.show()` display it. A failure leaves none open."""
     from matplotlib import pyplot
 
-    from ..drawing.style import styled
+    from ..report.drawing.style import styled
 
     with styled():
         figure = pyplot.figure()

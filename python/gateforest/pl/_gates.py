@@ -6,21 +6,24 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from .._data import container, view
+from ..diagnostics import View
 from ..errors import GateforestError
 from ..hierarchy import Hierarchy
+from ..progress import to_stderr
+from ..workflows.container import Selection
+from ..workflows.inspect import inspect, registration_alone
 from ._figure import drawn
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..containers.scverse import Data
-    from ..diagnostics import View
+    from ..io.scverse import Data
 
 
 def hierarchy(data: Data | View | Hierarchy | str | os.PathLike[str], *, key: str | None = None) -> Figure:
     """The subsets with their gates and cell counts. A hierarchy alone, or its path, has no counts."""
-    from ..containers.scverse.inspecting import view
-    from ..drawing import plots
+    from ..report.drawing import plots
 
     alone = isinstance(data, Hierarchy | str | os.PathLike)
     return drawn(plots.hierarchy, Hierarchy.load(data) if alone else view(data, key))  # type: ignore[arg-type]
@@ -28,8 +31,7 @@ def hierarchy(data: Data | View | Hierarchy | str | os.PathLike[str], *, key: st
 
 def gate_counts(data: Data | View, split: str | None = None, *, key: str | None = None) -> Figure:
     """The cells that each gate catches in each batch, at one split or at all."""
-    from ..containers.scverse.inspecting import view
-    from ..drawing import plots
+    from ..report.drawing import plots
 
     return drawn(plots.gate_counts, view(data, key), split)
 
@@ -53,10 +55,15 @@ def registration(
     batch
         For data without a run: the unit of staining, as in :func:`gateforest.tl.classify`.
     """
-    from ..containers.scverse.inspecting import registration_of
-    from ..drawing import plots
+    from ..report.drawing import plots
 
-    return drawn(plots.registration, registration_of(data, key, batch), features)
+    if isinstance(data, View):
+        registered = data.run.markers.registration
+    elif (stored := container(data)).runs or key is not None:
+        registered = inspect(stored, Selection(batch), key).run.markers.registration
+    else:
+        registered = registration_alone(stored, Selection(batch), to_stderr)
+    return drawn(plots.registration, registered, features)
 
 
 def thresholds(
@@ -66,8 +73,7 @@ def thresholds(
 
     By default every marker of every split. `marker` is written as in the gates.
     """
-    from ..containers.scverse.inspecting import view
-    from ..drawing import plots
+    from ..report.drawing import plots
 
     return drawn(plots.thresholds, view(data, key), split, marker)
 
@@ -96,8 +102,7 @@ def gates(
     color
         "gate" for the gate that a cell passed, "label" for where the classifier put it, or "density".
     """
-    from ..containers.scverse.inspecting import view
-    from ..drawing import plots
+    from ..report.drawing import plots
 
     if (x is None) != (y is None):
         raise GateforestError("Give both `x` and `y`, or neither.")
@@ -115,7 +120,6 @@ def expression(
 
     `features` are written as in gates. By default they are the gates' markers, and "all" is every antibody.
     """
-    from ..containers.scverse.inspecting import view
-    from ..drawing import plots
+    from ..report.drawing import plots
 
     return drawn(plots.expression, view(data, key), features, split)

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import get, tl
-from ..classifier import Model
-from ..containers.training import label_column
+from .. import diagnostics, get, tl
+from .._data import inspection, view
+from ..classify import Model
+from ..workflows.inspect import against
 from ._figure import drawn
 
 if TYPE_CHECKING:
-    import numpy as np
     from matplotlib.figure import Figure
 
-    from ..containers.scverse import Data
     from ..diagnostics import Inspection
+    from ..io.scverse import Data
 
 
 def confusion(
     data: Data | Inspection, reference: str | None = None, *, split: str | None = None, key: str | None = None
 ) -> Figure:
     """Labels against the column `reference`, or by default against each split's held-out gated cells."""
-    from ..drawing import plots
+    from ..report.drawing import plots
 
-    return drawn(plots.confusion, *_against(data, reference, key), split)
+    return drawn(plots.confusion, *against(view(data, key), reference), reference or "", split)
 
 
 def calibration(
@@ -33,23 +33,21 @@ def calibration(
 
     The column must hold subset names. Gated cells are the easy ones, so a column is the harder test.
     """
-    from ..drawing import plots
+    from ..report.drawing import plots
 
-    return drawn(plots.calibration, *_against(data, reference, key), split)
+    return drawn(plots.calibration, *against(view(data, key), reference), reference or "", split)
 
 
 def importances(
     data: Data | Inspection | Model, split: str | None = None, *, top: int = 15, key: str | None = None
 ) -> Figure:
     """The `top` most important features of one split, or of each."""
-    from .. import diagnostics
-    from ..containers.scverse.inspecting import inspection
-    from ..drawing import features, plots
+    from ..report.drawing import features, plots
 
     if isinstance(data, Model):
         model = data
     else:
-        model = inspection(data).model if isinstance(data, diagnostics.View) else get.model(data, key)
+        model = inspection(data, key).model if isinstance(data, diagnostics.View) else get.model(data, key)
     return drawn(
         features.importances, diagnostics.importances(model, split, top), plots.titles(model.hierarchy)
     )
@@ -62,8 +60,7 @@ def markers(
 
     The numbers are those of :func:`gateforest.tl.rank_markers`.
     """
-    from ..containers.scverse.inspecting import inspection
-    from ..drawing import plots
+    from ..report.drawing import plots
 
     return drawn(plots.markers, inspection(data, key), split, top)
 
@@ -72,17 +69,6 @@ def composition(
     data: Data | Inspection, sample: str | None = None, *, level: int | None = None, key: str | None = None
 ) -> Figure:
     """Each sample's share of each subset. :func:`gateforest.tl.composition` gives the counts."""
-    from ..drawing import counts
+    from ..report.drawing import counts
 
     return drawn(counts.composition, tl.composition(data, sample, level=level, key=key))
-
-
-def _against(
-    data: Data | Inspection, reference: str | None, key: str | None
-) -> tuple[Inspection, np.ndarray | None, str]:
-    from ..containers.scverse.inspecting import inspection
-
-    view = inspection(data, key)
-    if reference is None:
-        return view, None, ""
-    return view, label_column(view.cells.metadata, reference, "reference"), reference

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..markers import panel_steps
+from ..analysis.panels import panel_steps
 from ._figure import drawn
 
 if TYPE_CHECKING:
@@ -17,6 +17,6 @@ def panels(table: pd.DataFrame) -> Figure:
 
     `table` is what :func:`gateforest.tl.find_panels` returned, or some of its rows.
     """
-    from ..drawing.panels import curves
+    from ..report.drawing.panels import curves
 
     return drawn(curves, panel_steps(table))

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from .._data import container
+from ..io.derived import aligned_table, checked_name, gene_positions
 from ..progress import reporter
+from ..workflows.aneuploidy import measure_aneuploidy
+from ..workflows.container import Choice, Selection, Setting
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..containers.assays import Choice
-    from ..containers.derived import Positions
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.derived import Positions
+    from ..io.scverse import Data
 
 
 def add_modality(data: Data, table: pd.DataFrame, name: str, *, overwrite: bool = False) -> None:
@@ -34,8 +36,7 @@ def add_modality(data: Data, table: pd.DataFrame, name: str, *, overwrite: bool 
     -------
     Nothing. A MuData gains `mod[name]`, and an AnnData `obsm[name]`.
     """
-    from ..containers.derived import aligned_table, checked_name
-    from ..containers.scverse.derived import require_free_modality, write_modality
+    from ..io.scverse.derived import require_free_modality, write_modality
 
     require_free_modality(data, checked_name(name, "name"), "add_modality", overwrite, "name")
     write_modality(data, name, aligned_table(table, list(data.obs_names)), "add_modality")
@@ -87,15 +88,11 @@ def aneuploidy(
     `chr7/chr10`, ...
         The `ratios`.
     """
-    from ..containers.derived import checked_name, gene_positions
-    from ..containers.scverse import Selection, to_cells
-    from ..containers.scverse.derived import require_free_modality, write_modality
-    from ..containers.training import flag_column
-    from ..modalities.aneuploidy import aneuploidy as measure
+    from ..io.scverse.derived import require_free_modality, write_modality
 
     require_free_modality(data, checked_name(key_added, "key_added"), "aneuploidy", overwrite, "key_added")
-    table, progress = gene_positions(positions), reporter(verbose)
-    cells = to_cells(data, Selection(False, rna, False, layer, input), progress=progress)
-    ratios = [ratios] if isinstance(ratios, str) else ratios
-    known = None if normal is None else flag_column(cells.metadata, normal, "normal")
-    write_modality(data, key_added, measure(cells, table, regions, ratios, known, progress), "aneuploidy")
+    selection, table = Selection(False, rna, False, layer, input), gene_positions(positions)
+    measured = measure_aneuploidy(
+        container(data), selection, reporter(verbose), table, regions, ratios, normal
+    )
+    write_modality(data, key_added, measured, "aneuploidy")

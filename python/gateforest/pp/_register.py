@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from .. import protein
-from ..cells import PROTEIN
+from .._data import container
+from ..data import PROTEIN
 from ..errors import GateforestError
 from ..hierarchy import Hierarchy
 from ..progress import reporter
+from ..workflows import register as workflow
+from ..workflows.container import Choice, Selection, Setting
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.scverse import Data
 
 
 def register(
@@ -60,16 +60,16 @@ def register(
     `uns["gateforest_registration"]["registered"]`
         The tables `landmarks` and `review`.
     """
-    from ..containers.scverse import Selection, registered, to_cells
-    from ..containers.scverse.layout import find_assays
+    from ..io.scverse import registered
+    from ..io.scverse.layout import find_assays
 
-    hierarchy = None if hierarchy is None else Hierarchy.load(hierarchy)
-    selection, progress = Selection(batch, rna, adt, layer, input), reporter(verbose)
-    assay = find_assays(data, selection).get(PROTEIN)
-    if assay is None:
-        raise GateforestError("The data has no antibodies to register. If it has, say where with `adt`.")
+    gates, selection = (
+        None if hierarchy is None else Hierarchy.load(hierarchy),
+        Selection(batch, rna, adt, layer, input),
+    )
+    if (assay := find_assays(data, selection).get(PROTEIN)) is None:
+        raise GateforestError(workflow.NO_ANTIBODIES)
     registered.require_free_layer(data, assay, key_added, overwrite)
-    cells = to_cells(data, selection, progress=progress)
-    registration = protein.register(cells, hierarchy, method=method, progress=progress)
-    registered.write_registered(data, assay, cells.modalities[PROTEIN].features, registration, key_added)
+    registration = workflow.register(container(data), selection, reporter(verbose), gates, method)
+    registered.write_registered(data, assay, registration.features, registration, key_added)
     return registration.review

@@ -6,21 +6,21 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from .. import graph
-from ..cells import PROTEIN, RNA, Cells
-from ..cells.modality import row_blocks
-from ..cells.names import is_control
-from ..cells.normalised import Normalised, evenly
+from ..data import PROTEIN, RNA, Cells
+from ..data.modality import row_blocks
+from ..data.normalised import Normalised, evenly
 from ..errors import GateforestError, listing, suggestion, warn
-from ..graph.anchors import integrate
-from ..graph.components import FITTED_CELLS, Components
-from ..graph.embedding import DIMENSIONS, gene_spread, log_ratios
-from ..graph.features import shared_features, variable_genes
-from ..graph.layout import lay_out
-from ..graph.neighbours import unit_rows
 from ..hierarchy import UNASSIGNED, Hierarchy
+from ..names.antibodies import is_control
 from ..progress import Progress, silent
 from ..version import __version__
+from . import graph
+from .graph.anchors import integrate
+from .graph.components import FITTED_CELLS, Components
+from .graph.embedding import DIMENSIONS, gene_spread, log_ratios
+from .graph.features import shared_features, variable_genes
+from .graph.layout import lay_out
+from .graph.neighbours import unit_rows
 from .profiles import group_means, small_groups
 from .reference import Reference
 from .regression import finest_labels, fit_regression

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cells import RNA
-from ..cells.names import identifier_type
-from ..cells.normalised import Normalised
+from ..data import RNA
+from ..data.normalised import Normalised
 from ..errors import GateforestError, listing, warn
-from ..graph.features import gene_key, shared_features
+from ..names.genes import identifier_type
+from .graph.features import gene_key, shared_features
 from .reference import Reference
 
 LEAST_SHARE, AMPLE_SHARE = 0.2, 0.6

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..classifier.outcome import DOUBT, STRAY, UNMEASURED, UNTRAINED, Outcome
-from ..classifier.walk import walk
+from ..classify.outcome import DOUBT, STRAY, UNMEASURED, UNTRAINED, Outcome
+from ..classify.walk import walk
 from ..hierarchy import Hierarchy, SplitOptions, Subset
 
 LEAST_SCORE = 0.5

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from .. import graph
-from ..cells import RNA, Cells
-from ..cells.normalised import Normalised
+from ..data import RNA, Cells
+from ..data.normalised import Normalised
 from ..errors import GateforestError, warn
-from ..graph.anchors import SMALLEST_BATCH, align, pooled_if_tiny, tapered
-from ..graph.embedding import principal_components
-from ..graph.layout import place
-from ..graph.neighbours import membership, unit_rows
 from ..progress import Progress, silent
+from . import graph
 from .genes import QueryGenes
+from .graph.anchors import SMALLEST_BATCH, align, pooled_if_tiny, tapered
+from .graph.embedding import principal_components
+from .graph.layout import place
+from .graph.neighbours import membership, unit_rows
 from .labels import LEAST_SCORE, transfer_labels
 from .profiles import group_means, novelty, small_groups
 from .reference import Reference

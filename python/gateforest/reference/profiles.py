@@ -6,10 +6,10 @@ known one. It shows in the genes at large, once small groups of cells have avera
 
 import numpy as np
 
-from ..cells import RNA
-from ..cells.modality import row_blocks
-from ..cells.normalised import Normalised
-from ..graph.neighbours import cluster_centres, membership, nearest, unit_rows
+from ..data import RNA
+from ..data.modality import row_blocks
+from ..data.normalised import Normalised
+from .graph.neighbours import cluster_centres, membership, nearest, unit_rows
 
 SMALLEST_GROUP, USUAL_GROUP = 10, 30
 PLATFORM_FOLD, MARKER_FOLD, BACKGROUND = 3.0, 2.0, 0.02

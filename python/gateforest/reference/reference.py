@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import forms
-from ..graph.components import Components
+from .. import saved
 from ..hierarchy import UNASSIGNED, Hierarchy
+from .graph.components import Components
 from .regression import finest_labels
 
-KIND = forms.Kind(
+KIND = saved.Kind(
     "reference", 1, ("codes", "groups", "projected"), "build it again", "Build it from fewer cells."
 )
 _PER_CELL = ("embedding", "umap", "protein")
@@ -58,13 +58,13 @@ class Reference:
         """One text and flat arrays: the form in R and in a file."""
         manifest = {name: getattr(self, name) for name in ("labels", "genes", "antibodies", "version")}
         arrays = {name: getattr(self, name) for name in (*KIND.whole, *_PER_CELL, "profiles", "coefficients")}
-        return forms.sealed(
+        return saved.sealed(
             KIND, manifest | {"hierarchy": self.hierarchy.to_text()}, arrays | vars(self.components)
         )
 
     @classmethod
     def from_form(cls, form: Mapping[str, Any]) -> "Reference":
-        with forms.opened(KIND, form) as (manifest, arrays):
+        with saved.opened(KIND, form) as (manifest, arrays):
             cells, width = len(arrays["codes"]), len(arrays["projected"])
             reference = cls(
                 labels=str(manifest["labels"]),
@@ -87,12 +87,12 @@ class Reference:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that Python and R both read. A failure leaves an earlier file whole."""
-        forms.write_form(KIND, self.to_form(), path)
+        saved.write_form(KIND, self.to_form(), path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Reference":
         """Read a file written by `save` or by R's `SaveReference`."""
-        return cls.from_form(forms.read_form(KIND, path))
+        return cls.from_form(saved.read_form(KIND, path))
 
     def __repr__(self) -> str:
         return (
@@ -108,11 +108,11 @@ class Reference:
             (self.groups, 0, len(self.profiles)),
             (self.projected, 0, len(self.genes)),
         ):
-            forms.require(low <= positions.min() and positions.max() < end, "its indices")
+            saved.require(low <= positions.min() and positions.max() < end, "its indices")
         widths = [getattr(self, name).shape[1] for name in _PER_CELL]
         expected = [self.components.loadings.shape[1], 2, len(self.antibodies)]
-        forms.require(widths == expected and len(self.groups) == len(self.codes), "its shapes")
-        forms.require(
+        saved.require(widths == expected and len(self.groups) == len(self.codes), "its shapes")
+        saved.require(
             self.coefficients.shape[1] == len(finest_labels(self.hierarchy, self.codes)), "its labels"
         )
         numbers = (
@@ -122,6 +122,6 @@ class Reference:
             self.coefficients,
             *vars(self.components).values(),
         )
-        forms.require(
+        saved.require(
             all(np.isfinite(a).all() for a in numbers) and self.components.spread.min() > 0, "its values"
         )

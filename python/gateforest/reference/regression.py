@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 
-from ..cells.normalised import evenly
+from ..data.normalised import evenly
 from ..hierarchy import Hierarchy
 
 CELLS_A_LABEL, PENALTY = 5000, 10

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..analysis.audit.clusters import DISTINCT
+from ..analysis.audit.findings import audit
 from ..diagnostics import Inspection
-from ..diagnostics.audit import audit
-from ..diagnostics.audit_clusters import DISTINCT
 from ..diagnostics.view import title_of
 from ..errors import GateforestError
 from .page import Section, tag

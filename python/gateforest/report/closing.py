@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from ..cells import PROTEIN, RNA
-from ..classifier import Model
+from ..classify import Model
+from ..classify.gating.cuts import ESTIMATED, HAND_SET
+from ..data import PROTEIN, RNA
 from ..diagnostics import Inspection
 from ..diagnostics.view import count
-from ..gating.cuts import ESTIMATED, HAND_SET
 from ..hierarchy import SplitOptions
 from ..version import __version__
 from .page import Section, folded, table, tag

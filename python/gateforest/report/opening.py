@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from .. import diagnostics
-from ..cells.channels import META
+from ..data.channels import META
 from ..diagnostics import Inspection
 from ..diagnostics.attention import NOTE
 from ..diagnostics.view import count
-from ..drawing import counts, plots
+from .drawing import counts, plots
 from .page import Html, Section, folded, plot, table, tag
 
 ANTIBODIES_A_FIGURE, MOST_ANTIBODIES = 6, 24

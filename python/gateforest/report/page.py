@@ -53,7 +53,7 @@ def plot(caption: str, draw: Callable[..., None], *arguments: Any) -> Html:
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    from ..drawing.style import styled
+    from .drawing.style import styled
 
     image = io.BytesIO()
     with (

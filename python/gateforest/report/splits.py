@@ -7,8 +7,8 @@ from ..diagnostics import Inspection
 from ..diagnostics.attention import NOTE
 from ..diagnostics.summary import gate_summary
 from ..diagnostics.view import title_of
-from ..drawing import features, plots
 from ..hierarchy import Subset
+from .drawing import features, plots
 from .opening import attention_list
 from .page import Section, folded, plot, table, tag
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ..containers.training import named_modalities
-from ..gating import adaptation
+from .._data import container
 from ..hierarchy import Hierarchy
 from ..progress import reporter
+from ..workflows import check as workflow
+from ..workflows.container import Choice, Selection, Setting
 
 if TYPE_CHECKING:
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.scverse import Data
 
 
 def adapt(
@@ -46,8 +45,5 @@ def adapt(
     --------
     >>> gf.tl.adapt(gf.datasets.simulate(), "pbmc", batch="batch").save("mine.yaml")
     """
-    from ..containers.scverse import Selection, to_cells
-
-    gates, progress = Hierarchy.load(hierarchy), reporter(verbose)
-    cells = to_cells(data, Selection(batch, rna, adt, layer, input), named_modalities(gates), progress)
-    return adaptation.adapt(cells, gates, progress=progress)
+    selection = Selection(batch, rna, adt, layer, input)
+    return workflow.adapt(container(data), Hierarchy.load(hierarchy), selection, reporter(verbose))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from .._data import inspection
+from ..workflows.audit import run_audit
 
 if TYPE_CHECKING:
-    from ..containers.scverse import Data
+    from ..analysis.audit.findings import Audit
     from ..diagnostics import Inspection
-    from ..diagnostics.audit import Audit
+    from ..io.scverse import Data
 
 
 def audit(
@@ -48,8 +51,10 @@ def audit(
     >>> first = gf.tl.audit(data).findings.iloc[0]
     >>> hierarchy = hierarchy.add_subset("NK", first["gate"], parent=first["parent"])
     """
-    from ..containers.audit import run_audit
-    from ..containers.scverse.inspecting import inspection
-
-    given = {"resolution": resolution, "max_cells": max_cells, "seed": seed, "threads": threads}
+    given: dict[str, Any] = {
+        "resolution": resolution,
+        "max_cells": max_cells,
+        "seed": seed,
+        "threads": threads,
+    }
     return run_audit(inspection(data, key), **{name: v for name, v in given.items() if v is not None})

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ..containers.training import Training, named_modalities
-from ..gating.adaptation import adapted_if_preset
+from .._data import container
+from ..diagnostics import View
 from ..hierarchy import Hierarchy
 from ..progress import reporter
+from ..workflows import check as workflow
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.inspect import inspect as inspected
+from ..workflows.inspect import labelled
 
 if TYPE_CHECKING:
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
     from ..diagnostics import Check, Inspection
+    from ..io.scverse import Data
 
 
 def check(
@@ -26,7 +28,7 @@ def check(
     adt: Choice = None,
     layer: Setting = None,
     input: Setting = None,
-    registration: str = Training.registration,
+    registration: str = "landmark",
     verbose: bool = True,
 ) -> Check:
     """Apply a hierarchy's gates to the data, without training and without changing the data.
@@ -48,14 +50,10 @@ def check(
     --------
     >>> print(gf.tl.check(gf.datasets.simulate(), gf.datasets.hierarchy(), batch="batch"))
     """
-    from ..containers.scverse import Selection, to_cells
-    from ..diagnostics import Check
-
-    gates = Training(Hierarchy.load(hierarchy), registration=registration).hierarchy
     selection = Selection(batch, rna, adt, layer, input)
-    cells = to_cells(data, selection, named_modalities(gates), reporter(verbose))
-    gates = adapted_if_preset(cells, gates, progress=reporter(verbose))
-    return Check.start(cells, gates, registration=registration)
+    return workflow.check(
+        container(data), Hierarchy.load(hierarchy), selection, reporter(verbose), registration
+    )
 
 
 def inspect(
@@ -83,6 +81,6 @@ def inspect(
     -------
     An `Inspection`, which every plot and every table of `gateforest.diagnostics` takes in place of the data.
     """
-    from ..containers.scverse.inspecting import inspection
-
-    return inspection(data, key, batch=batch, rna=rna, adt=adt, layer=layer, input=input)
+    if isinstance(data, View):
+        return labelled(data)
+    return inspected(container(data), Selection(batch, rna, adt, layer, input), key)

@@ -6,16 +6,16 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..containers.record import DEFAULT_KEY
-from ..containers.training import Training, depth, named_modalities
+from .._data import container
 from ..hierarchy import Hierarchy
 from ..progress import reporter
+from ..workflows import classify as workflow
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
-    from ..classifier import Model
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..classify import Model
+    from ..io.scverse import Data
 
 
 def classify(
@@ -23,7 +23,7 @@ def classify(
     hierarchy: Hierarchy | str | os.PathLike[str],
     batch: str | bool | None = None,
     key_added: str = DEFAULT_KEY,
-    seed: int = Training.seed,
+    seed: int = 0,
     *,
     rna: Choice = None,
     adt: Choice = None,
@@ -32,7 +32,7 @@ def classify(
     labels: str | None = None,
     external: str | None = None,
     branch: str | None = None,
-    registration: str = Training.registration,
+    registration: str = "landmark",
     modalities: str | Sequence[str] | None = None,
     features: str | Sequence[str] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -118,21 +118,24 @@ def classify(
     >>> data = gf.datasets.simulate()
     >>> model = gf.tl.classify(data, gf.datasets.hierarchy(), batch="batch")
     """
-    from ..containers.scverse import Selection, results, to_cells
-    from ..containers.scverse.layout import find_assays
-    from ..containers.stored.annotating import annotating
+    from ..io.stored.annotating import annotating
 
     limits = {"modalities": modalities, "features": features}
     options |= {name: value for name, value in limits.items() if value is not None}
-    training = Training(
-        Hierarchy.load(hierarchy), seed, labels, external, branch, registration, threads, options
-    )
+    gates, selection = Hierarchy.load(hierarchy), Selection(batch, rna, adt, layer, input)
     with annotating(data, key_added, out, overwrite) as data:
-        results.require_free_key(data, key_added, depth(training.hierarchy), overwrite)
-        selection, progress = Selection(batch, rna, adt, layer, input), reporter(verbose)
-        further = named_modalities(training.hierarchy, training.options)
-        cells = to_cells(data, selection, further, progress)
-        model, result = training.run(cells, lambda: results.stored_run(data, key_added), progress)
-        assays = find_assays(data, selection, further)
-        results.write_results(data, assays, selection, model, result, key_added, overwrite)
-    return model
+        return workflow.classify(
+            container(data),
+            gates,
+            selection,
+            reporter(verbose),
+            key=key_added,
+            overwrite=overwrite,
+            labels=labels,
+            external=external,
+            branch=branch,
+            seed=seed,
+            registration=registration,
+            threads=threads,
+            options=options,
+        )

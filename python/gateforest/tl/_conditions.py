@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..containers.record import DEFAULT_KEY
+from .._data import container
 from ..progress import reporter
+from ..workflows import conditions as workflow
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
-    from ..diagnostics.conditions import Comparison
+    from ..analysis.conditions.comparison import Comparison
+    from ..io.scverse import Data
 
 
 def compare_conditions(
@@ -56,9 +57,7 @@ def compare_conditions(
     `abundance_change` in log2, `abundance_p_value` and `abundance_p_adjusted`. `features` has each tested
     feature's `change`, `p_value` and `p_adjusted`, and `abundance` each sample's `cells` and `share`.
     """
-    from ..containers import conditions as comparing
-    from ..containers.scverse.groups import labelled
-
-    progress = reporter(verbose)
-    cells = labelled(data, groupby, progress, batch=batch, rna=rna, adt=adt, layer=layer, input=input)
-    return comparing.compare_conditions(cells, progress, condition, sample, conditions)
+    changed = Selection(batch, rna, adt, layer, input)
+    return workflow.compare_conditions(
+        container(data), changed, reporter(verbose), condition, sample, groupby, conditions
+    )

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .. import diagnostics
+from .._data import inspection
+from ..workflows.inspect import composition_by
+
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..containers.scverse import Data
     from ..diagnostics import Inspection
+    from ..io.scverse import Data
 
 
 def rank_markers(
@@ -34,9 +38,6 @@ def rank_markers(
     `detected`, `detected_rest`, `detection_change`, and Wilcoxon's `p_value` and `p_adjusted`. The labels
     were learnt from these same features, so the p-values rank them and are no independent evidence.
     """
-    from .. import diagnostics
-    from ..containers.scverse.inspecting import inspection
-
     return diagnostics.rank_markers(inspection(data, key), split, top)
 
 
@@ -58,7 +59,4 @@ def composition(
     -------
     `sample`, `subset`, `cells`, `share` of the sample and `colour`, with a row for each zero too.
     """
-    from ..containers.inspecting import composition_by
-    from ..containers.scverse.inspecting import inspection
-
     return composition_by(inspection(data, key), sample, level)

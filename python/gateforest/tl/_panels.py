@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..containers import groups
-from ..containers.record import DEFAULT_KEY
-from ..markers import LARGEST_PANEL
+from .._data import container
+from ..analysis.panels import LARGEST_PANEL
 from ..progress import reporter
+from ..workflows import panels as workflow
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.scverse import Data
 
 
 def find_panels(
@@ -63,8 +63,7 @@ def find_panels(
     --------
     >>> gf.pl.panels(gf.tl.find_panels(gf.datasets.simulate(), "truth", size=4))
     """
-    from ..containers.scverse.groups import labelled
-
-    progress = reporter(verbose)
-    cells = labelled(data, groupby, progress, batch=batch, adt=adt, layer=layer, input=input)
-    return groups.find_panels(cells, progress, size, subsets, antibodies, seed)
+    changed = Selection(batch, None, adt, layer, input)
+    return workflow.find_panels(
+        container(data), changed, reporter(verbose), groupby, size, subsets, antibodies, seed
+    )

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ..classifier import Model, apply
-from ..containers.record import DEFAULT_KEY
-from ..containers.training import checked_threads, depth, model_modalities
-from ..errors import GateforestError
+from .._data import container
+from ..classify import Model
 from ..progress import reporter
+from ..workflows import predict as workflow
+from ..workflows.arguments import loaded
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.scverse import Data
 
 
 def predict(
@@ -50,21 +50,16 @@ def predict(
     -------
     Nothing. Writes the same fields to `data` as :func:`classify`.
     """
-    from ..containers.scverse import Selection, results, to_cells
-    from ..containers.scverse.layout import find_assays
-    from ..containers.stored.annotating import annotating
+    from ..io.stored.annotating import annotating
 
-    if isinstance(model, str | os.PathLike):
-        model = Model.load(model)
-    if not isinstance(model, Model):
-        raise GateforestError(f"`model` must be a Model or the path of one, not a {type(model).__name__}.")
-    threads = checked_threads(threads)
+    trained, selection = loaded(Model, model), Selection(batch, rna, adt, layer, input)
     with annotating(data, key_added, out, overwrite) as data:
-        results.require_free_key(data, key_added, depth(model.hierarchy), overwrite)
-        selection, progress = Selection(batch, rna, adt, layer, input), reporter(verbose)
-        further = model_modalities(model)
-        result = apply(
-            to_cells(data, selection, further, progress), model, threads=threads, progress=progress
+        workflow.predict(
+            container(data),
+            trained,
+            selection,
+            reporter(verbose),
+            key=key_added,
+            overwrite=overwrite,
+            threads=threads,
         )
-        assays = find_assays(data, selection, further)
-        results.write_results(data, assays, selection, model, result, key_added, overwrite)

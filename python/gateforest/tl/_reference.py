@@ -5,18 +5,17 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from ..containers import mapping
-from ..containers.record import DEFAULT_KEY
-from ..containers.training import checked_threads
-from ..graph import CHROMATIN_NAMES
+from .._data import container
 from ..hierarchy import Hierarchy
 from ..progress import reporter
-from ..reference import Reference, map_cells
+from ..reference import Reference
+from ..workflows import reference as workflow
+from ..workflows.arguments import loaded
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.scverse import Data
 
 
 def build_reference(
@@ -59,15 +58,12 @@ def build_reference(
     -------
     A `Reference`. `save` writes it to a file, and `cells` has its cells' labels and UMAP.
     """
-    from ..containers.scverse import Selection, to_cells
-    from ..containers.scverse.results import RUNS
-    from ..containers.scverse.wnn import read_embedding
+    from ..io.scverse.wnn import read_embedding
 
-    tree, progress = None if hierarchy is None else Hierarchy.load(hierarchy), reporter(verbose)
-    cells = to_cells(data, Selection(batch, rna, adt, layer, input), CHROMATIN_NAMES, progress)
+    tree, source = None if hierarchy is None else Hierarchy.load(hierarchy), container(data)
     umap = None if umap is None else read_embedding(data, "umap", umap)
-    runs = data.uns.get(RUNS, {})
-    return mapping.build_reference(cells, labels, tree, runs, progress, umap=umap, seed=seed, threads=threads)
+    selection = Selection(batch, rna, adt, layer, input)
+    return workflow.build_reference(source, selection, reporter(verbose), labels, tree, umap, seed, threads)
 
 
 def map_query(
@@ -120,10 +116,8 @@ def map_query(
     >>> query = gf.datasets.simulate(seed=1)["rna"]
     >>> gf.tl.map_query(query, reference)
     """
-    from ..containers.scverse import Selection, to_cells
-    from ..containers.scverse.mapping import Destination
+    from ..io.scverse.mapping import Destination
 
-    known, threads, progress = mapping.loaded(reference), checked_threads(threads), reporter(verbose)
+    known, selection = loaded(Reference, reference), Selection(batch, rna, False, layer, input)
     destination = Destination(query, known, key_added, overwrite)
-    cells = to_cells(query, Selection(batch, rna, False, layer, input), (), progress)
-    destination.write(map_cells(cells, known, threads=threads, progress=progress))
+    destination.write(workflow.map_query(container(query), known, selection, reporter(verbose), threads))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..classifier import score_labels
-from ..containers.record import DEFAULT_KEY
-from ..containers.training import label_column
+from .._data import container
+from ..workflows import score as workflow
+from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..containers.scverse import Data
+    from ..io.scverse import Data
 
 
 def score(data: Data, reference: str, *, key: str = DEFAULT_KEY) -> pd.DataFrame:
@@ -30,11 +30,5 @@ def score(data: Data, reference: str, *, key: str = DEFAULT_KEY) -> pd.DataFrame
     -------
     A table with `subset`, `cells`, `precision`, `recall` and `f1`.
     """
-    from ..containers.scverse import results
-    from ..containers.scverse.reading import cell_metadata
-
-    metadata = cell_metadata(data)
-    hierarchy = results.stored_model(data, key).hierarchy if key in data.uns.get(results.RUNS, ()) else None
-    return score_labels(
-        label_column(metadata, key, "key"), label_column(metadata, reference, "reference"), hierarchy
-    )
+    scored = container(data)
+    return workflow.score(scored.metadata, scored.runs, reference, key)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..containers.wnn import DEFAULT_KEY, chosen_cells, find_network
-from ..graph import DEFAULT_K
+from .._data import container
 from ..progress import reporter
+from ..reference.graph import DEFAULT_K
+from ..workflows.container import Choice, Selection, Setting
+from ..workflows.wnn import DEFAULT_KEY, chosen_cells, find_network
 
 if TYPE_CHECKING:
-    from ..containers.assays import Choice
-    from ..containers.scverse import Data
-    from ..containers.values import Setting
+    from ..io.scverse import Data
 
 
 def wnn(
@@ -71,13 +71,12 @@ def wnn(
     >>> gf.tl.wnn(data)
     >>> data.obs.groupby("truth")["prot_weight"].median()
     """
-    from ..containers.scverse import Selection, to_cells
-    from ..containers.scverse.wnn import free_fields, read_embeddings, write_network
+    from ..io.scverse.wnn import free_fields, read_embeddings, write_network
 
     fields, progress = free_fields(data, key_added, overwrite), reporter(verbose)
     selection = Selection(batch, rna, adt, layer, input)
     source = (
-        chosen_cells(lambda further: to_cells(data, selection, further, progress), modalities)
+        chosen_cells(container(data), selection, modalities, progress)
         if embeddings is None
         else read_embeddings(data, embeddings)
     )

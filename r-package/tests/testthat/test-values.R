@@ -97,7 +97,7 @@ test_that("metadata gates see NA as unknown, in every type of column", {
 })
 
 test_that("tables of every type cross to Python and back", {
-  tables <- reticulate::import("gateforest.containers.r.tables", convert = FALSE)
+  tables <- reticulate::import("gateforest.io.seurat.tables", convert = FALSE)
   withr::local_seed(1)
   for (rows in c(0, 1, 2, 50)) {
     draw <- function(...) sample(c(..., NA), rows, replace = TRUE)

@@ -1,0 +1,1 @@
+"""What is done with labels: the audit, comparing conditions, and sorting panels."""

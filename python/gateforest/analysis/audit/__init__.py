@@ -1,0 +1,1 @@
+"""Looking for what the data holds and the hierarchy lacks."""

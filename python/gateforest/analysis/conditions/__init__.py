@@ -1,0 +1,1 @@
+"""Comparing two conditions between samples."""

@@ -1,0 +1,6 @@
+"""The few markers that pick out some cells, as gates."""
+
+from ..groups import Groups
+from .search import LARGEST_PANEL, find_panels, panel_steps
+
+__all__ = ["LARGEST_PANEL", "Groups", "find_panels", "panel_steps"]

@@ -1,0 +1,66 @@
+"""Xenium folders, aneuploidy and the user's own tables, for R."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from ..io.derived import MORPHOLOGY, aligned_table, checked_name, gene_positions
+from ..io.seurat.container import SeuratData
+from ..io.seurat.tables import pack_table, unpack_table
+from ..progress import Progress
+from ..workflows.aneuploidy import measure_aneuploidy
+from ..workflows.container import Selection
+
+Packed = Mapping[str, Any]
+# Seurat's merge() would fill in zeros for one that a section lacks, so every section lists them all.
+_MEASURES = ["cell_area", "nucleus_area", "cell_circularity", "nucleus_circularity", "nucleus_dapi"]
+
+
+def xenium(**settings: Any) -> dict[str, Any]:
+    from ..io.files.opening import open_xenium
+
+    data = open_xenium(**settings)
+    shapes = data.mod[MORPHOLOGY].to_df() if MORPHOLOGY in data.mod else pd.DataFrame(index=data.obs_names)
+    return {
+        "cells": list(data.obs_names),
+        "metadata": pack_table(data.obs),
+        "counts": {
+            name: {"counts": sp.csc_matrix(part.X.T, dtype=float), "features": list(part.var_names)}
+            for name, part in data.mod.items()
+            if name != MORPHOLOGY
+        },
+        "morphology": _packed(shapes.reindex(columns=_MEASURES)),
+    }
+
+
+def aneuploidy(
+    seurat: Packed,
+    name: str,
+    positions: Packed | str,
+    inputs: Packed,
+    progress: Progress,
+    regions: Mapping[str, str] | None = None,
+    ratios: Sequence[str] = (),
+    normal: str | None = None,
+) -> dict[str, Any]:
+    checked_name(name, "new.assay.name")
+    table = gene_positions(positions if isinstance(positions, str) else _with_row_names(positions))
+    data, selection = SeuratData(seurat), Selection(**dict(inputs))
+    return _packed(measure_aneuploidy(data, selection, progress, table, regions, ratios, normal))
+
+
+def table(table: Packed, name: str, cells: Sequence[str]) -> dict[str, Any]:
+    checked_name(name, "name")
+    return _packed(aligned_table(_with_row_names(table), cells))
+
+
+def _with_row_names(packed: Packed) -> pd.DataFrame:
+    table = unpack_table(packed)
+    return table.set_axis(pd.Index(packed["row_names"], dtype=object)) if packed.get("row_names") else table
+
+
+def _packed(table: pd.DataFrame) -> dict[str, Any]:
+    return {"features": list(table.columns), "values": np.asarray(table, dtype=float).T}

@@ -1,0 +1,84 @@
+"""A check that can fail.
+
+A forest that sees a gate's markers always finds the gate again. So each marker's positive cells are
+predicted without any of them, which works only if the marker shows something real.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..hierarchy import Gate, Marker, Sign, marker_terms
+from .examples import Examples
+from .features import FeatureReader
+from .forest import Projection
+from .roles import Role
+from .split_model import columns_of
+
+CHECK_PASSES = 0.7
+MOST_CELLS, FEWEST_CELLS = 2000, 10
+FEATURES_TO_FAIL = 10
+"""A smaller panel may well hold nothing that echoes a good marker."""
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    by_marker: dict[Marker, float] = field(default_factory=dict)
+    """The AUROC on held-out cells."""
+    weakest: str = ""
+    verdict: str = "none"
+
+    def lowest(self, gate: Gate | None = None) -> float:
+        """Among a gate's markers, or among all."""
+        markers = self.by_marker if gate is None else [term.marker for term in marker_terms(gate)]
+        return min((self.by_marker[marker] for marker in markers if marker in self.by_marker), default=np.nan)
+
+
+def check_split(reader: FeatureReader, examples: Examples) -> CrossCheck:
+    """It also fails if a subset has no cells because a marker of its gate has no positives."""
+    if (gates := reader.gates) is None:
+        return CrossCheck()
+    wanted = {t.marker: t for t in gates.terms if isinstance(t, Sign) and t.sign != "-"}
+    others = FeatureReader(
+        reader.run, gates, [feature for feature in reader.features if feature.marker is None]
+    )
+    held = np.isin(examples.roles, [Role.CALIBRATION, Role.EVALUATION])
+    parts = [_random_rows(examples, mask) for mask in (~held & (examples.roles != Role.EXTERNAL), held)]
+    values = [others.read(rows) for rows in parts]
+    scores, blank = {}, []
+    for marker, term in wanted.items():
+        truths = [gates.truth(term, rows) for rows in parts]
+        if (
+            min((truth == side).sum() for truth in truths for side in (0, 1)) >= FEWEST_CELLS
+            and others.features
+        ):
+            modalities = {feature.modality for feature in others.features}
+            scores[marker] = max(
+                _auroc(values, truths, columns_of(others.features, name)) for name in modalities
+            )
+        elif (truths[0] == 1).sum() < FEWEST_CELLS <= (truths[0] == 0).sum():
+            thin = (gate for gate, is_thin in zip(gates.gates, examples.thin, strict=True) if is_thin)
+            blank += [marker] if any(term in marker_terms(gate) for gate in thin) else []
+    if blank:
+        return CrossCheck(scores, str(blank[0]), "failed")
+    if not scores:
+        return CrossCheck()
+    weakest = min(scores, key=scores.__getitem__)
+    if scores[weakest] >= CHECK_PASSES:
+        return CrossCheck(scores, str(weakest), "passed")
+    return CrossCheck(scores, str(weakest), "failed" if len(others.features) >= FEATURES_TO_FAIL else "none")
+
+
+def _random_rows(examples: Examples, mask: np.ndarray) -> np.ndarray:
+    at = np.flatnonzero(mask)
+    return examples.rows[np.sort(at[np.argsort(examples.draws[at])[:MOST_CELLS]])]
+
+
+def _auroc(values: list[np.ndarray], truths: list[np.ndarray], columns: list[int]) -> float:
+    """Learns from the first of each pair and is judged on the second."""
+    from sklearn.metrics import roc_auc_score
+
+    learnt, judged = ((truth == 0) | (truth == 1) for truth in truths)
+    projection = Projection.fit(values[0][learnt][:, columns], truths[0][learnt].astype(int))
+    scores, positive = np.nan_to_num(projection(values[1][judged][:, columns])[:, 1]), truths[1][judged] == 1
+    return float(roc_auc_score(positive, scores))

@@ -1,0 +1,206 @@
+"""The values of every marker that a gate names, for all cells."""
+
+import operator
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...data import PROTEIN, RNA
+from ...data.channels import META, Channel, Channels
+from ...data.jobs import results
+from ...data.modality import row_blocks
+from ...data.normalised import evenly
+from ...data.screened import PANEL
+from ...errors import GateforestError, listing
+from ...hierarchy import Compare, Hierarchy, Marker, Sign, marker_terms
+from ..registration import Registration
+from ..registration.axis import Axis
+from ..registration.landmarks import USUAL_REACH, find_peaks
+from ..registration.registration import SAMPLE_CELLS
+from ..registration.review import SHALLOW
+
+HALF_TRUSTED = 5
+"""On a panel of this size, half of what seems to stick to a cell would be those few antibodies' own noise."""
+IMPURITY = 0.05
+"""A peak with a smaller share of the cells does not show that a sample is unsorted."""
+_OPERATORS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+class Staining(NamedTuple):
+    """One marker in one batch, in the marker's unit."""
+
+    background: float
+    reach: float
+    lowest: float
+    lone: bool
+    """Whether the lowest peak is the only clear one, and so may be a positive one."""
+
+
+class MarkerValues:
+    """Read once, as `Normalised.read` gives them. `fitted` marks the cells that may set thresholds."""
+
+    def __init__(
+        self, channels: Channels, hierarchy: Hierarchy, registration: Registration | None, fitted: np.ndarray
+    ) -> None:
+        self.channels, self.hierarchy, self.registration = channels, hierarchy, registration
+        self.data, self.fitted = channels.data, fitted
+        terms = [term for subset in hierarchy.subsets for term in marker_terms(subset.gate)]
+        self.markers: list[Marker] = list(dict.fromkeys(term.marker for term in terms))
+        self.values = {
+            channels[marker]: np.full(len(fitted), np.nan, dtype=np.float32)
+            for marker in self.markers
+            if channels[marker].modality != META
+        }
+        self.stickiness = np.zeros(len(fitted), dtype=np.float32)
+        """How far each cell lies above its batch's usual cell for antibodies in general."""
+        for modality in dict.fromkeys(channel.modality for channel in self.values if channel.found):
+            self._read(modality)
+        for rows in map(self.batch_rows, range(len(self.data.cells.batches))):
+            self.stickiness[rows] -= np.median(self.stickiness[rows]) if len(rows) else 0
+        self.dead = {
+            channel
+            for channel, values in self.values.items()
+            if channel.modality == PROTEIN and channel.found and np.isnan(values[fitted]).all()
+        }
+        """The antibodies that are all zero or constant in every batch."""
+        self.estimated: set[tuple[Channel, int]] = set()
+        """The markers and batches whose values `failed_stains` has replaced."""
+        self._pooled = cache(self._unit_and_lowest)
+        self._metadata_truth = cache(self._compare_metadata)
+
+    def batch_rows(self, batch: int) -> np.ndarray:
+        return np.flatnonzero(self.fitted & (self.data.batch == batch))
+
+    def unit(self, channel: Channel, batch: int) -> float:
+        """What an e-fold change is to counts."""
+        if channel.modality == PROTEIN and self.registration is not None:
+            return float(self.registration.units[channel.columns[batch]])
+        return 1.0 if channel.modality == RNA else self._pooled(channel)[0]
+
+    def corrected(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
+        """One batch's values in the marker's unit, less what merely sticks to each cell."""
+        values = self.values[channel][rows] - self.stickiness[rows] * (channel.modality == PROTEIN)
+        return values.astype(float) / self.unit(channel, self.data.batch[rows[0]])
+
+    def staining(self, channel: Channel, batch: int) -> Staining:
+        unit, stains = self.unit(channel, batch), self.registration
+        if channel.modality != PROTEIN or stains is None:  # it is no stain, so batches share one scale
+            lowest = self._pooled(channel)[1] / unit
+            return Staining(lowest, USUAL_REACH, lowest, lone=False)
+        at = batch, channel.columns[batch]
+        upper = np.mean(
+            self.values[channel][self.batch_rows(batch)] > (stains.negative[at] + stains.positive[at]) / 2
+        )
+        lone = not (
+            (stains.peaks.depth[at] > SHALLOW and IMPURITY < upper < 1 - IMPURITY) or stains.by_hand[at]
+        )
+        return Staining(stains.background[batch] / unit, stains.reach[batch], stains.lowest[at] / unit, lone)
+
+    def scale(self, channel: Channel) -> str:
+        """The scale of the hierarchy's numbers for this marker."""
+        return self.hierarchy.scale if channel.modality == PROTEIN else "asis"
+
+    def scaled(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
+        """The values that the hierarchy's numbers are compared with."""
+        values, scale = self.values[channel][rows].astype(float), self.scale(channel)
+        if channel.modality != PROTEIN or not channel.found:
+            return values
+        if scale == "registered":
+            for batch in np.unique(self.data.batch[rows]):
+                own = self.data.batch[rows] == batch
+                values[own] = self.registered(channel, batch, values[own])
+            return values
+        if not self.data.is_counts(PROTEIN):
+            if scale != "asis":
+                raise GateforestError(
+                    f"The hierarchy's numbers are on the scale '{scale}', which needs antibody counts, "
+                    "and the data is already normalised. Give counts, or numbers for 'registered' or 'asis'."
+                )
+            return values
+        if scale == "log1p":
+            return values
+        counts = np.round(np.expm1(values), 2)
+        return (
+            counts
+            if scale == "asis"
+            else np.log1p(1e3 * counts / np.maximum(self.data.totals(PROTEIN)[rows], 1))
+        )
+
+    def registered(self, channel: Channel, batch: int, values: np.ndarray) -> np.ndarray:
+        assert self.registration is not None
+        return self.registration.warp(batch, channel.columns[batch])(values)
+
+    def compare(self, term: Compare, rows: np.ndarray) -> np.ndarray:
+        channel = self.channels[term.marker]
+        if channel.modality == META:
+            return self._metadata_truth(term)[rows]
+        if isinstance(term.value, str):
+            raise GateforestError(f"'{term}' compares a measurement with text. For metadata, write meta:.")
+        values = self.scaled(channel, rows)
+        return np.where(np.isnan(values), np.nan, _OPERATORS[term.op](values, term.value))
+
+    def _read(self, modality: str) -> None:
+        wanted = [channel for channel in self.values if channel.modality == modality and channel.found]
+        everyone = np.arange(len(self.fitted))
+        used = np.unique([column for channel in wanted for column in channel.columns if column >= 0])
+        columns = np.arange(len(self.channels.features(PROTEIN))) if modality == PROTEIN else used
+        parts = list(row_blocks(len(everyone)))
+        blocks = results(self.data.job(modality, everyone[part], columns) for part in parts)
+        for part, block in zip(parts, blocks, strict=True):
+            batches = self.data.batch[part]
+            for channel in wanted:
+                source = np.array(channel.columns)[batches]
+                values = block[np.arange(len(block)), np.searchsorted(columns, source)]
+                self.values[channel][part] = np.where(source < 0, np.nan, values)
+            if modality == PROTEIN and self.registration is not None:
+                self.stickiness[part] = _lower_third(block - self.registration.negative[batches])
+
+    def _unit_and_lowest(self, channel: Channel) -> tuple[float, float]:
+        sample = evenly(self.values[channel][self.fitted & ~np.isnan(self.values[channel])], SAMPLE_CELLS)
+        axis = Axis.of(sample, counts=False)
+        return axis.unit, find_peaks(sample, axis)[0]
+
+    def _compare_metadata(self, term: Compare) -> np.ndarray:
+        channel = self.channels[term.marker]
+        if not channel.found:
+            return np.full(len(self.fitted), np.nan)
+        column = self.data.cells.metadata.iloc[:, channel.columns[0]].astype(object)
+        if isinstance(term.value, str):
+            values = column.map(lambda v: str(v).lower() if isinstance(v, bool | np.bool_) else str(v))
+            wanted = (
+                term.value.lower() if values[column.notna()].isin(["true", "false"]).all() else term.value
+            )
+            return np.where(column.isna(), np.nan, _OPERATORS[term.op](values, wanted))
+        numbers = pd.to_numeric(column, errors="coerce").astype(float)
+        if len(text := column[numbers.isna() & column.notna()].unique()):
+            raise GateforestError(
+                f"'{term}' compares with a number, but the column holds {listing(text, 3)}. "
+                "Put text in quotes."
+            )
+        return np.where(numbers.isna(), np.nan, _OPERATORS[term.op](numbers, term.value))
+
+
+def _lower_third(excess: np.ndarray) -> np.ndarray:
+    """Any one cell is negative for most antibodies, so a low quantile shows what merely sticks to it."""
+    measured = (~np.isnan(excess)).sum(axis=1)
+    value = np.sort(excess, axis=1)[np.arange(len(excess)), measured // 3]
+    return np.where(measured >= PANEL, value * measured / (measured + HALF_TRUSTED), 0)
+
+
+def signed_channels(markers: MarkerValues, terms: Sequence[Sign | Compare]) -> list[Channel]:
+    """The markers that need thresholds."""
+    channels = list(dict.fromkeys(markers.channels[term.marker] for term in terms if isinstance(term, Sign)))
+    for channel in channels:
+        if channel.modality == META:
+            raise GateforestError(f"Metadata has no positives. Compare it, as in {channel.marker} > 1.")
+    return channels

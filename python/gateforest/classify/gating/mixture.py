@@ -1,0 +1,233 @@
+"""From named populations to single cells: a mixture of t distributions on the markers.
+
+It has a component for each subset that a population was named as, and for each kind of stray.
+"""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ...data import PROTEIN
+from ..registration.axis import PEAK_WIDTH
+from ..registration.density import Density
+from .populations import group_means
+from .sample import Sample
+from .space import OTHERS_SAY
+
+DEGREES, ROUNDS, FEWEST_CELLS = 7, 12, 3
+PRIOR_CELLS = 200
+"""A component's covariance starts from this many cells of the pooled one, so a small one can't sprawl."""
+POPULATION_SAY = 0.4
+"""The power of a population's name in placing its cells."""
+STRAY_COST, OUTLIER_COST = 1.5, 5.0
+"""The log-likelihood that a cell must gain to leave the subsets: with other strays, or on its own."""
+FLOOR = 0.002
+"""What is left of a gate's chance for a cell that fails it."""
+POOLED = 0.25
+"""The share of a side's variance that is the two sides' common one, since a gate cuts a tail off either."""
+RARE = 0.05
+PLAINLY = 0.8
+DIP = 0.2
+"""The least depth of a valley between two populations. Among all features, it is twice that."""
+
+
+class Mixture:
+    """`groups` is each cell's population, and `states` is populations by terms.
+
+    `by_cell` is cells by subsets and strays: the chances of the populations around each cell.
+    """
+
+    def __init__(self, sample: Sample, groups: np.ndarray, states: np.ndarray, by_cell: np.ndarray) -> None:
+        self._sample, self._values, self._given = sample, sample.space.denoised, sample.given
+        self.by_cell, terms = by_cell, sample.terms
+        self._states, chances, stray = states[groups], terms.subsets(states), len(terms.gates)
+        named = np.where(np.bincount(groups) >= FEWEST_CELLS, chances.argmax(axis=1), -1)
+        present = np.unique(named[(named >= 0) & (named < stray)])
+        kinds = np.unique(states[named == stray] > 0.5, axis=0)
+        self.classes = np.r_[present, np.full(max(len(kinds), int(not len(present))), stray)]
+        """Each component's subset. One past the last stands for strays."""
+        own = np.ones((len(states), len(self.classes)))
+        for k, kind in enumerate(kinds, len(present)):
+            own[:, k] = (named == stray) & ((states > 0.5) == kind).all(axis=1)
+        start = own[groups] * by_cell[:, self.classes] ** 2
+        self.shares = start / (start.sum(axis=1, keepdims=True) + 1e-3)
+        """Cells by components."""
+        self._least = np.minimum(self.shares.sum(axis=0), RARE * len(groups))
+        """A rare component keeps the weight of its populations, or it would shrink for being rare."""
+        self.outliers = np.full(len(groups), 0.01)
+        """Each cell's chance of being far from every component."""
+        others = {name: scores / scores.std(axis=0) for name, scores in sample.space.others.items()}
+        self._others = np.hstack([np.empty((len(groups), 0)), *others.values()])
+        self._panel, self._likelihood = others.get(PROTEIN, self._others[:, :0]), np.empty_like(self.shares)
+        self._narrow = self._pooled(self._values - group_means(self._values, groups)[groups])
+        self._fit(POPULATION_SAY * np.log(by_cell[:, self.classes] + 1e-3) + self._forbidden())
+
+    def joined(self, candidates: np.ndarray, hosts: np.ndarray, far: float, most: float) -> np.ndarray:
+        """For each component, the one that it is an edge of, or itself.
+
+        One of the `candidates` is an edge of the nearest of the `hosts` if it has under `most` times its
+        cells, and neither a dip nor `far` standard deviations lie between them.
+        """
+        sizes, host = self.shares.sum(axis=0), np.arange(len(self.classes))
+        for k in np.argsort(sizes, kind="stable"):
+            own, open_ = self.shares @ (host == k), (host != k) & hosts[host]
+            if not (candidates[k] and open_.any() and own.sum() > 0):
+                continue
+            nearness = own @ softmax(np.where(open_, self._likelihood, -1e9), axis=1)
+            nearest = int(np.bincount(host, nearness).argmax())
+            other = self.shares @ (host == nearest)
+            by_hand = self.classes[k] < len(self._sample.terms.gates) and self._differ_by_hand(k, nearest)
+            # The larger of two is the other's edge only if they are much alike.
+            limit = far if own.sum() < other.sum() else far / 2
+            if own.sum() < most * other.sum() and not by_hand and not self._stand_apart(own, other, limit):
+                host[host == k] = nearest
+        return host
+
+    def _fit(self, prior: np.ndarray) -> None:
+        values, everyone, pull = self._values, np.ones(len(prior)), np.ones_like(self.shares)
+        broad = _component(values, everyone, everyone, self._pooled(values * 0))[0] + np.log(len(values))
+        others = np.zeros(1)
+        for step in range(ROUNDS):
+            means = self.shares.T @ values / (self.shares.sum(axis=0)[:, None] + 1e-9)
+            pooled = self._pooled(values - means[self.shares.argmax(axis=1)])
+            for k, share in enumerate(self.shares.T):
+                self._likelihood[:, k], pull[:, k] = _component(values, share, pull[:, k], pooled)
+            self._likelihood += np.log(np.maximum(self.shares.sum(axis=0), self._least) + 1e-3)
+            if step % 3 == 1:
+                others = self._by_other_features()
+            gates, context = self._soft_gates(), prior + others
+            outlying = broad + np.log(self.outliers.mean() + 1 / len(broad)) + gates[:, -1] - OUTLIER_COST
+            gates[:, -1] -= STRAY_COST
+            placed = self._likelihood + gates[:, self.classes] + context - context.max(axis=1, keepdims=True)
+            shares = softmax(np.c_[placed, outlying], axis=1)
+            self.shares, self.outliers = shares[:, :-1], shares[:, -1]
+
+    def _by_other_features(self) -> np.ndarray:
+        """The rest of the panel always has a say. All features count as far as the markers are noisy."""
+        noisy = self._sample.space.shrinkage.mean()
+        every, panel = (_discriminant(values, self.shares) for values in (self._others, self._panel))
+        return noisy * every + OTHERS_SAY * (1 - noisy) * panel
+
+    def _soft_gates(self) -> np.ndarray:
+        """The log chance of passing each gate, and last none. It holds a component to its gate."""
+        sample, sides = self._sample, self._sides()
+        values, placed = self._values[:, sample.columns], self.shares.sum(axis=1)
+        odds = _odds_of_positive(
+            values, self.shares @ sides, placed, self._least @ np.array([1 - sides, sides])
+        )
+        passing = sample.passing(expit(odds), self._given)
+        return np.log(np.c_[passing, np.maximum(1 - passing.sum(axis=1), 0)] + FLOOR)
+
+    def _sides(self) -> np.ndarray:
+        """Components by terms with a sign: whether it counts among the positives.
+
+        Where its gate has no wish, it sides with the nearer of those that have one, if there are any.
+        """
+        sample, sizes = self._sample, self.shares.sum(axis=0)[:, None] + 1e-9
+        wanted = sample.terms.wanted[self.classes, : len(sample.signed)]
+        means = self.shares.T @ self._values[:, sample.columns] / sizes
+        shown = self.shares.T @ self._states[:, : len(sample.signed)] / sizes > PLAINLY
+        unwanted = (sizes * (wanted == 0)).sum(axis=0) < FEWEST_CELLS
+        weights = sizes * np.array([(wanted == 0) | (unwanted & np.isnan(wanted) & ~shown), wanted == 1])
+        midway = ((weights * means).sum(axis=1) / (weights.sum(axis=1) + 1e-9)).mean(axis=0)
+        negatives, positives = weights.sum(axis=1)
+        # Where the positives are the few, a large dim neighbour would drag their threshold down into itself.
+        nearer = np.where(
+            np.minimum(negatives, positives) >= FEWEST_CELLS,
+            (means > midway) & np.where(unwanted, shown, positives > negatives),
+            shown,
+        )
+        return np.where(np.isnan(wanted), nearer, wanted)
+
+    def _forbidden(self) -> np.ndarray:
+        """A hand-set threshold or a comparison that fails a gate is not up for discussion."""
+        if np.isnan(self._given).all():
+            return np.zeros(1)
+        failed = self._sample.terms.passing(np.nan_to_num(self._given, nan=0.5)) == 0
+        return -1e3 * np.c_[failed, np.zeros(len(failed))][:, self.classes]
+
+    def _differ_by_hand(self, one: int, other: int) -> bool:
+        shares = self.shares[:, [one, other]]
+        means = shares.T @ np.nan_to_num(self._given) / (shares.sum(axis=0)[:, None] + 1e-9)
+        return bool((np.abs(means[0] - means[1]) > 0.5).any())
+
+    def _pooled(self, residuals: np.ndarray) -> np.ndarray:
+        return residuals.T @ residuals / len(residuals) + np.diag(1e-3 + 0.01 * self._values.var(axis=0))
+
+    def _stand_apart(self, one: np.ndarray, other: np.ndarray, far: float) -> bool:
+        """By their markers, or else by a dip in all their features, as types do that share a faint stain."""
+        distance, dip = _separation(self._values, one, other, self._narrow)
+        if distance > far or dip > DIP:
+            return True
+        values = np.hstack([self._values, self._others])
+        enough = min(one.sum(), other.sum()) > values.shape[1]
+        return enough and _separation(values, one, other, np.diag(values.var(axis=0) + 1e-3))[1] > 2 * DIP
+
+
+def _odds_of_positive(
+    values: np.ndarray, positive: np.ndarray, placed: np.ndarray, least: np.ndarray
+) -> np.ndarray:
+    """From each column alone, with a normal distribution for its positive cells and one for the rest.
+
+    The two sides weigh as `least` cells or more.
+    """
+    sides = np.array([np.maximum(placed[:, None] - positive, 0), positive])
+    sizes = sides.sum(axis=1) + 1e-6
+    means = np.einsum("sij,ij->sj", sides, values) / sizes
+    squares = np.maximum(np.einsum("sij,ij->sj", sides, values**2) - sizes * means**2, 0)
+    pooled = squares.sum(axis=0) / len(values) + 1e-3
+    (low, high), (lower, upper) = (
+        means,
+        (1 - POOLED) * (squares + 20 * pooled) / (sizes + 20) + POOLED * pooled,
+    )
+    # Straight on beyond the two means, so that the wider side can't win far out on the other.
+    inside = np.clip(values, means.min(axis=0), means.max(axis=0))
+    odds = ((inside - low) ** 2 / lower - (inside - high) ** 2 / upper + np.log(lower / upper)) / 2
+    negatives, positives = np.log(np.maximum(sizes, least))
+    odds += (values - inside) * (high - low) / pooled + positives - negatives
+    return np.where(sizes.min(axis=0) >= FEWEST_CELLS, odds, 5 * np.sign(sizes[1] - sizes[0]))
+
+
+def _separation(
+    values: np.ndarray, one: np.ndarray, other: np.ndarray, usual: np.ndarray
+) -> tuple[float, float]:
+    """Two groups' distance in standard deviations, and the depth of the dip on the line between them."""
+    means = [share @ values / (share.sum() + 1e-9) for share in (one, other)]
+    covariance = sum(
+        _covariance(values - mean, share, share.sum(), usual, 10) / 2
+        for mean, share in zip(means, (one, other), strict=True)
+    )
+    direction = np.linalg.solve(covariance, means[1] - means[0])
+    distance, origin = np.sqrt((means[1] - means[0]) @ direction) + 1e-9, 3.0
+    along = origin + (values - means[0]) @ direction / distance * PEAK_WIDTH
+    valley = Density(along, one + other, counts=False).best_valley(origin, origin + distance * PEAK_WIDTH)
+    return float(distance), 0.0 if valley is None else valley.depth
+
+
+def _covariance(
+    centred: np.ndarray, weights: np.ndarray, cells: float, usual: np.ndarray, prior: int
+) -> np.ndarray:
+    return ((centred.T * weights) @ centred + prior * usual) / (cells + prior)
+
+
+def _component(
+    values: np.ndarray, share: np.ndarray, pull: np.ndarray, pooled: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log-likelihoods, and the weights that keep outliers from pulling it in the next round."""
+    weights, cells, degrees = share * pull + 1e-12, share.sum() + 1e-3, DEGREES + values.shape[1]
+    centred = values - weights @ values / weights.sum()
+    root = np.linalg.cholesky(_covariance(centred, weights, cells, pooled, PRIOR_CELLS))
+    white = centred @ np.linalg.inv(root).T
+    squared = np.einsum("ij,ij->i", white, white)
+    likelihood = -np.log(np.diag(root)).sum() - degrees / 2 * np.log1p(squared / DEGREES)
+    return likelihood, degrees / (DEGREES + squared)
+
+
+def _discriminant(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Log-likelihoods with one covariance for all components. `values` are centred and scaled."""
+    (cells, width), sizes = values.shape, shares.sum(axis=0)
+    means = shares.T @ values / (sizes[:, None] + 1)
+    precision = np.linalg.inv((values.T @ values - (means.T * sizes) @ means) / cells + 0.05 * np.eye(width))
+    turned = values @ precision
+    squared = np.einsum("ij,ij->i", turned, values)[:, None] - 2 * turned @ means.T
+    squared += np.einsum("ij,jk,ik->i", means, precision, means)
+    return -(DEGREES + width) / 2 * np.log1p(np.maximum(squared, 0) / DEGREES)

@@ -1,0 +1,81 @@
+"""A gate cut down to the markers that can be used."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from ...hierarchy import And, AtLeast, Compare, First, Gate, Marker, Not, OptionalTerm, Or, Sign, marker_terms
+
+Test = Callable[[Marker], bool]
+
+
+@dataclass(frozen=True)
+class Reducer:
+    """A `faint` marker gives way to any later term of its `first()`. One that is not `everywhere` keeps
+    those terms, for the cells that lack it."""
+
+    usable: Test
+    faint: Test = lambda _: False
+    everywhere: Test = lambda _: True
+
+    def __call__(self, gate: Gate) -> Gate | None:
+        """None if the gate needs a marker that can't be used, or has no term left."""
+        if isinstance(gate, Sign | Compare):
+            return gate if self.usable(gate.marker) else None
+        if isinstance(gate, First):
+            return self._first(gate)
+        if isinstance(gate, Not | OptionalTerm):
+            term = self(gate.term)
+            if term is None or (isinstance(gate, OptionalTerm) and self._complete(term)):
+                return term
+            return type(gate)(term)
+        reduced = [self(term) for term in gate.terms]
+        if any(new is None and not _is_optional(old) for old, new in zip(gate.terms, reduced, strict=True)):
+            return None
+        terms = [term for term in reduced if term]
+        if isinstance(gate, AtLeast) and len(terms) != gate.n:
+            return AtLeast(gate.n, tuple(terms)) if len(terms) > gate.n else None
+        return _joined(Or if isinstance(gate, Or) else And, terms)
+
+    def lacking(self, gate: Gate) -> list[Marker]:
+        """The markers for want of which a gate can't be used."""
+        if self(gate) is not None:
+            return []
+        if isinstance(gate, Sign | Compare):
+            return [gate.marker]
+        terms = (gate.term,) if isinstance(gate, Not | OptionalTerm) else gate.terms
+        needed = [term for term in terms if not _is_optional(term) and self(term) is None] or terms
+        return [marker for term in needed for marker in self.lacking(term)]
+
+    def _first(self, gate: First) -> Gate | None:
+        # A term gives way only for a faint marker that it can't do without.
+        strictly = replace(self, usable=lambda marker: self.usable(marker) and not self.faint(marker))
+        terms = [term for term in gate.terms if strictly(term)] or gate.terms
+        clear = [term for term in map(self, terms) if term]
+        needed = next((i + 1 for i, term in enumerate(clear) if self._complete(term)), len(clear))
+        return _joined(First, clear[:needed])
+
+    def _complete(self, gate: Gate) -> bool:
+        if isinstance(gate, First):
+            return any(map(self._complete, gate.terms))
+        return all(self.everywhere(term.marker) for term in marker_terms(gate))
+
+
+def wanted_positive(gate: Gate | None, negated: bool = False) -> list[Marker]:
+    """The markers whose presence speaks for the gate, or against it if `negated`."""
+    if gate is None or isinstance(gate, Compare):
+        return [] if gate is None else [gate.marker]
+    if isinstance(gate, Sign):
+        return [gate.marker] if (gate.sign == "-") == negated else []
+    if isinstance(gate, Not | OptionalTerm):
+        return wanted_positive(gate.term, negated != isinstance(gate, Not))
+    return [marker for term in gate.terms for marker in wanted_positive(term, negated)]
+
+
+def _is_optional(gate: Gate) -> bool:
+    return isinstance(gate, OptionalTerm)
+
+
+def _joined(kind: type[And] | type[Or] | type[First], terms: Sequence[Gate]) -> Gate | None:
+    flat = [part for term in terms for part in (term.terms if isinstance(term, kind) else [term])]  # type: ignore[union-attr]
+    distinct = tuple(dict.fromkeys(flat))
+    return kind(distinct) if len(distinct) > 1 else next(iter(distinct), None)

@@ -1,0 +1,176 @@
+"""The gates of one split, with their thresholds, applied to cells."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ...data import PROTEIN, RNA
+from ...data.channels import META, Channel
+from ...hierarchy import Compare, Sign, Subset, marker_terms
+from .cuts import FLAT, HAND_SET, VALLEY, Cut, sign_truth
+from .joint import Fit, fit_split
+from .logic import UNKNOWN, Truth, Verdict, evaluate
+from .markers import MarkerValues, signed_channels
+from .thresholds import Cuts, completed, given_truth
+
+CLEAR_DEPTH, CLEAR_SEPARATION, FLATLY = 0.7, 2.5, 0.6
+"""A marker with a valley this deep, between populations this far apart, overrules the forest for a cell
+that lies this share of the way from the cut to the wrong population."""
+
+
+class SplitGates:
+    """`members` are the parent's cells. `known` cuts, from an earlier run, are used as they are."""
+
+    def __init__(
+        self, markers: MarkerValues, split: Subset, members: np.ndarray, known: Cuts | None = None
+    ) -> None:
+        self.markers, self.split = markers, split
+        self.gates = [child.gate for child in split.children if child.gate is not None]
+        self.terms = list(dict.fromkeys(term for gate in self.gates for term in marker_terms(gate)))
+        self.channels = signed_channels(markers, self.terms)
+        self._members = members[markers.fitted[members]]
+        self.cuts: Cuts = dict(known or {})
+        wanted = {(c, batch) for c in self.channels for batch, column in enumerate(c.columns) if column >= 0}
+        if {key for key in wanted if key[0] not in markers.dead} - self.cuts.keys():
+            self.cuts = completed(markers, split, self.channels, self._fit.cuts) | self.cuts
+
+    @cached_property
+    def _fit(self) -> Fit:
+        """A parent without cells gets its thresholds from the whole sample, so that they can be shown."""
+        rows = self._members if len(self._members) else np.flatnonzero(self.markers.fitted)
+        return fit_split(self.markers, self.split, rows)
+
+    def memberships(self, rows: np.ndarray) -> np.ndarray:
+        """Cells by subsets, with a last column for strays. A row of zeros is a cell that was left out."""
+        _, own, fitted = np.intersect1d(rows, self._fit.rows, return_indices=True)
+        memberships = np.zeros((len(rows), len(self.gates) + 1))
+        memberships[own] = self._fit.memberships[fitted]
+        if any(self.channel(term).modality == META for term in self.terms):
+            # No feature tells what only metadata rules out, so such a cell would blur its look-alikes.
+            def but_metadata(term: Sign | Compare) -> np.ndarray:
+                return (
+                    np.full(len(rows), UNKNOWN)
+                    if self.channel(term).modality == META
+                    else self.truth(term, rows)
+                )
+
+            ruled_out = self.ruled_out(rows, ())
+            memberships[:, :-1] *= ~ruled_out
+            memberships[(ruled_out & (self._evaluate(but_metadata).value > 0)).any(axis=1), -1] = 0
+        return memberships
+
+    def channel(self, term: Sign | Compare) -> Channel:
+        return self.markers.channels[term.marker]
+
+    def truth(self, term: Sign | Compare, rows: np.ndarray) -> np.ndarray:
+        """For each cell: 1, 0, a half between the thresholds, or NaN if the marker is unmeasured."""
+        if isinstance(term, Compare):
+            return self.markers.compare(term, rows)
+        channel = self.channel(term)
+
+        def in_batch(batch: int, cut: Cut, own: np.ndarray) -> np.ndarray:
+            given = given_truth(self.markers, self.split, channel, term.sign, batch, own)
+            values = self.markers.values[channel][own]
+            return (
+                sign_truth(term.sign, values, cut.negative, cut.positive, cut.bright)
+                if given is None
+                else given
+            )
+
+        return self._by_batch(channel, rows, in_batch)
+
+    def verdicts(self, rows: np.ndarray) -> Verdict:
+        """Cells by gates. A gate that holds only because its markers show nothing is taken as unmeasured."""
+        truths = {term: self.truth(term, rows) for term in self.terms}
+        value, measured = self._evaluate(truths.__getitem__)
+        if dead := [t for t in self.terms if isinstance(t, Sign) and self.channel(t) in self.markers.dead]:
+            # A gate that has no stand-in for a dead antibody goes on without it, and finds it on no cell.
+            stained = np.where(self.markers.data.present(PROTEIN)[rows], 0.0, np.nan)
+            truths |= {term: stained + (term.sign == "-") for term in dead}
+            again = self._evaluate(truths.__getitem__)
+            value, measured = np.where(measured, value, again.value), measured | again.measured
+        if silent := [
+            term for term in self.terms if isinstance(term, Sign) and self.channel(term) in self.silent
+        ]:
+            alone = {t: truth * 0 + UNKNOWN for t, truth in truths.items()}
+            alone |= {t: truths[t] * 0 + (t.sign == "-") for t in silent}
+            empty = self._evaluate(alone.__getitem__).value == 1
+            value[empty], measured[empty] = UNKNOWN, False
+        return Verdict(value, measured)
+
+    def measurable(self, rows: np.ndarray, used: Collection[Channel]) -> np.ndarray:
+        """Whether each cell has those of the gates' markers that a forest relies on."""
+        if all(self.channel(term) in used for term in self.terms) and not self.markers.dead & set(used):
+            return self.verdicts(rows).measured.all(axis=1)
+
+        def present(term: Sign | Compare) -> np.ndarray:
+            needed = self.channel(term) in used or self.channel(term).modality == META
+            return self.truth(term, rows) if needed else np.zeros(len(rows))
+
+        return self._evaluate(present).measured.all(axis=1)
+
+    def ruled_out(self, rows: np.ndarray, used: Collection[Channel]) -> np.ndarray:
+        """Cells by gates: whether metadata, or a clear antibody among `used`, flatly contradicts the gate."""
+        if not used and all(self.channel(term).modality != META for term in self.terms):
+            return np.zeros((len(rows), len(self.gates)), dtype=bool)
+
+        def certain(term: Sign | Compare) -> np.ndarray:
+            channel = self.channel(term)
+            if channel.modality == META:
+                return self.truth(term, rows)
+            if isinstance(term, Compare) or channel.modality != PROTEIN or channel not in used:
+                return self.markers.values[channel][rows] * 0 + UNKNOWN
+            return self._by_batch(
+                channel, rows, lambda batch, cut, own: self._flat_truth(term, batch, cut, own)
+            )
+
+        return self._evaluate(certain).value == 0
+
+    def aligned(self, channel: Channel, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The rows' `values` of the marker, with every batch's cut in the same place."""
+        aligned = np.full(len(rows), np.nan)
+        for _, cut, own in self._batches(channel, rows):
+            aligned[own] = cut.aligned(values[own])
+        return aligned
+
+    def named_cuts(self) -> dict[tuple[str, str], Cut]:
+        """By the names of marker and batch, as a model keeps them."""
+        names = self.markers.data.cells.batches.names
+        return {(str(channel.marker), names[batch]): cut for (channel, batch), cut in self.cuts.items()}
+
+    def _evaluate(self, truth: Truth) -> Verdict:
+        values, measured = zip(*(evaluate(gate, truth) for gate in self.gates), strict=True)
+        return Verdict(np.column_stack(values), np.column_stack(measured))
+
+    def _by_batch(
+        self, channel: Channel, rows: np.ndarray, compute: Callable[[int, Cut, np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        result = np.full(len(rows), np.nan)
+        for batch, cut, own in self._batches(channel, rows):
+            result[own] = compute(batch, cut, rows[own])
+        return result
+
+    def _batches(self, channel: Channel, rows: np.ndarray) -> Iterator[tuple[int, Cut, np.ndarray]]:
+        batches = self.markers.data.batch[rows]
+        for batch in np.flatnonzero(np.bincount(batches)).tolist():
+            if cut := self.cuts.get((channel, batch)):
+                yield batch, cut, batches == batch
+
+    def _flat_truth(self, term: Sign, batch: int, cut: Cut, rows: np.ndarray) -> np.ndarray:
+        channel = self.channel(term)
+        values = self.markers.values[channel][rows]
+        apart = (cut.high - cut.low) / self.markers.unit(channel, batch)
+        clear = cut.shape == VALLEY and cut.depth >= CLEAR_DEPTH and apart >= CLEAR_SEPARATION
+        if not clear or term.sign == "++":
+            return values * 0 + UNKNOWN
+        return sign_truth(term.sign, cut.aligned(values), 2 - FLATLY, 2 + FLATLY, np.nan)
+
+    @cached_property
+    def silent(self) -> set[Channel]:
+        """The markers, genes aside, that are positive on no cell of any batch, so that they may be dead."""
+        shown = {c for (c, _), cut in self.cuts.items() if cut.shape != FLAT or cut.source == HAND_SET}
+        if stains := self.markers.registration:
+            peaks = ~np.isnan(stains.peaks.positive).all(axis=0)
+            shown |= {c for c in self.channels if c.modality == PROTEIN and peaks[list(c.columns)].any()}
+        return {channel for channel in self.channels if channel.modality != RNA and channel.found} - shown

@@ -1,0 +1,109 @@
+"""Training one split's forest from its examples."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..data.normalised import evenly
+from ..hierarchy import SplitOptions
+from .examples import Examples
+from .features import Feature, FeatureReader
+from .forest import Calibration, Forest, Projection
+from .forest.cleaning import cleaning_weights
+from .forest.trees import grow
+from .forest.tuning import balanced_accuracy, tuned
+from .gating import SplitGates
+from .roles import Role, balancing_weights, batch_groups, capped
+from .run import Run
+from .selection import select_features
+from .split_model import Learner, columns_of, with_projections
+
+TUNING_CELLS = CREDIT_CELLS = 4000
+FEATURES_TO_PROJECT = 3
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """`learner` is not calibrated yet."""
+
+    learner: Learner
+    reader: FeatureReader
+    options: SplitOptions
+    importances: np.ndarray
+
+
+def learn(
+    run: Run, gates: SplitGates | None, examples: Examples, options: SplitOptions, seed: int
+) -> Learnt | None:
+    """None if there is no cell to train on or no feature to learn from."""
+    batches = run.data.batch[examples.rows]
+    chosen = examples.choose_training(batches, options.max_cells)
+    classes, labels = np.unique(examples.labels[chosen], return_inverse=True)
+    features = select_features(run, gates, options, examples.rows[chosen], labels) if len(chosen) else []
+    if not features:
+        return None
+    reader = FeatureReader(run, gates, features)
+    values, weights = reader.read(examples.rows[chosen]), balancing_weights(labels, batches[chosen])
+    if options.clean:
+        weights *= cleaning_weights(values, labels, seed)
+        examples.roles[chosen[weights == 0]] = Role.NOISE
+        chosen, labels, values, weights = (array[weights > 0] for array in (chosen, labels, values, weights))
+    projections, design = projected(values, labels, features)
+    everyone = [np.arange(len(chosen))]
+    groups = batch_groups(labels, batches[chosen], examples.draws[chosen]) if options.per_batch else everyone
+
+    def forest_for(settings: SplitOptions) -> tuple[Forest, np.ndarray]:
+        return grow(design, labels, weights, groups, settings, seed=seed, threads=run.threads)
+
+    if options.tune and len(held := _tuning_cells(examples, batches)):
+        test = with_projections(reader.read(examples.rows[held]), features, projections)
+
+        def accuracy(settings: SplitOptions) -> float:
+            called = classes[forest_for(settings)[0].predict(test, run.threads).argmax(axis=1)]
+            return balanced_accuracy(examples.labels[held], called)
+
+        options = tuned(options, design.shape[1], accuracy)
+    forest, importances = forest_for(options)
+    importances = _credit_features(importances, values, features, projections)
+    reliance = (importances * ~np.isnan(values).any(axis=0)).astype(np.float32)
+    learner = Learner(features, classes, projections, forest, Calibration(np.empty((0, 0))), reliance)
+    return Learnt(learner, reader, options, importances)
+
+
+def calibrated(learner: Learner, examples: Examples, votes: np.ndarray, share: float) -> Learner:
+    """`votes` are the forest's for the examples."""
+    weights = examples.calibration_weights(share)
+    used = weights > 0
+    targets = examples.targets[used][:, learner.classes]
+    return replace(learner, calibration=Calibration.fit(votes[used], targets, weights[used]))
+
+
+def _tuning_cells(examples: Examples, batches: np.ndarray) -> np.ndarray:
+    held = np.flatnonzero((examples.roles == Role.CALIBRATION) & examples.confident)
+    return held[capped(examples.labels[held], batches[held], examples.draws[held], TUNING_CELLS)]
+
+
+def projected(
+    values: np.ndarray, labels: np.ndarray, features: list[Feature]
+) -> tuple[dict[str, Projection], np.ndarray]:
+    projections, parts = {}, [values]
+    for modality in sorted({feature.modality for feature in features}):
+        if len(columns := columns_of(features, modality)) >= FEATURES_TO_PROJECT:
+            projections[modality], scores = Projection.fit_and_score(values[:, columns], labels)
+            scores[np.isnan(values[:, columns]).all(axis=1)] = np.nan
+            parts.append(scores)
+    return projections, np.hstack(parts)
+
+
+def _credit_features(
+    importances: np.ndarray, values: np.ndarray, features: list[Feature], projections: dict[str, Projection]
+) -> np.ndarray:
+    """A projection's importance goes to its features, by their share of its variance."""
+    credited, start = importances[: len(features)].copy(), len(features)
+    for modality, projection in projections.items():
+        columns, end = columns_of(features, modality), start + projection.weights.shape[1]
+        centred = np.nan_to_num(evenly(values, CREDIT_CELLS)[:, columns] - projection.centre).astype(float)
+        shares = np.abs(projection.weights * (centred.T @ (centred @ projection.weights)))
+        credited[columns] += shares / (shares.sum(axis=0) + 1e-300) @ importances[start:end]
+        start = end
+    return credited / (credited.sum() or 1)

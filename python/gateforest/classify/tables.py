@@ -1,0 +1,163 @@
+"""The tables that say how a model was trained."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data import PROTEIN
+from ..hierarchy import SplitOptions, Subset
+from .cross_check import CrossCheck, check_split
+from .examples import Examples
+from .forest.tuning import balanced_accuracy
+from .form import COLUMNS, table_of
+from .gating import SplitGates
+from .gating.cuts import HAND_SET
+from .gating.logic import Verdict
+from .gating.thresholds import hand_set
+from .learning import Learnt
+from .outcome import DOUBT, STRAY, UNMEASURED
+from .roles import Role
+from .run import Run
+from .scoring import agreement
+from .split_model import Learner, SplitModel
+
+Row = tuple[Any, ...]
+
+
+@dataclass
+class SplitRecord:
+    """What training one split found. `close` turns it into rows, and lets go of what is per cell."""
+
+    split: Subset
+    options: SplitOptions
+    examples: Examples = field(init=False)
+    gates: SplitGates | None = None
+    verdicts: Verdict | None = None
+    learnt: Learnt | None = None
+    learner: Learner | None = None
+    check: CrossCheck = field(default_factory=CrossCheck)
+    rows: dict[str, list[Row]] = field(default_factory=dict)
+
+    def close(self, run: Run, choice: np.ndarray) -> SplitModel:
+        """`choice` is the split's decision for each of the examples."""
+        if self.learnt is not None:
+            self.options = self.learnt.options
+            self.check = check_split(self.learnt.reader, self.examples)
+        self.rows = {
+            "splits": [self._summary(choice)],
+            "metrics": list(self._metrics(choice)),
+            "gate_counts": list(self._gate_counts(run)),
+            "thresholds": list(threshold_rows(self.gates)) if self.gates else [],
+            "importances": sorted(self._importances(), key=lambda row: -row[-1]),
+        }
+        named = self.gates.named_cuts() if self.gates else {}
+        model = SplitModel(self.options, self.learner, self.gates is not None, named)
+        self.gates = self.verdicts = self.learnt = None
+        del self.examples
+        return model
+
+    def _summary(self, choice: np.ndarray) -> Row:
+        examples, options = self.examples, self.options
+        judged = (examples.roles == Role.EVALUATION) & (examples.gated >= 0)
+        accuracy = balanced_accuracy(examples.gated[judged], choice[judged]) if self.learner else np.nan
+        return (
+            *(
+                self.split.name,
+                options.method,
+                self.learner is not None or options.method == "gate",
+                self._reason(),
+            ),
+            *(len(choice), (examples.gated >= 0).sum(), (examples.roles == Role.OVERLAP).sum()),
+            *((choice == code).sum() for code in (STRAY, DOUBT, UNMEASURED)),
+            *(accuracy, self.check.lowest(), self.check.weakest, self.check.verdict),
+            *(options.trees, str(options.max_depth), str(options.max_features)),
+        )
+
+    def _reason(self) -> str:
+        examples = self.examples
+        if self.learner is not None or self.options.method == "gate":
+            return ""
+        if not len(examples.rows):
+            return "no cell reached it"
+        if self.verdicts is not None and not self.verdicts.measured.all(axis=1).any():
+            return "a marker that it needs is unmeasured, or positive on no cell"
+        if (np.bincount(examples.gated + 1)[1:] >= self.options.min_cells).any() and self.gates is not None:
+            least = self.options.min_cells
+            return f"a subset needs {least} cells to train on, and no population clearly fits a gate"
+        if examples.thin.any():
+            sizes = ", ".join(
+                f"{c.name} {(examples.gated == k).sum()}" for k, c in enumerate(self.split.children)
+            )
+            return f"a subset needs {self.options.min_cells} cells to train on, and they have: {sizes}"
+        return "it has no feature or no clear cell to learn from"
+
+    def _metrics(self, choice: np.ndarray) -> Iterator[Row]:
+        examples = self.examples
+        for role in (Role.EVALUATION, Role.EXTERNAL)[: 1 + (examples.roles == Role.EXTERNAL).any()]:
+            judged = (examples.roles == role) & (examples.gated >= 0) & (self.learner is not None)
+            for k, child in enumerate(self.split.children):
+                trained = ((examples.roles == Role.TRAINED) & (examples.labels == k)).sum()
+                gated = ((examples.gated == k) & (examples.roles != Role.EXTERNAL)).sum()
+                scores = agreement(examples.gated[judged] == k, choice[judged] == k)
+                check = self.check.lowest(child.gate)
+                yield self.split.name, child.name, role.name.lower(), gated, trained, *scores, check
+
+    def _gate_counts(self, run: Run) -> Iterator[Row]:
+        batches, names = run.data.batch[self.examples.rows], run.batch_names
+        for k, child in enumerate(self.split.children):
+            gated = self.examples.gated == k
+            passed = gated if self.verdicts is None else self.verdicts.value[:, k] == 1
+            masks = (np.ones_like(gated), gated, passed & (self.examples.roles == Role.OVERLAP))
+            counts = [np.bincount(batches[mask], minlength=len(names)) for mask in masks]
+            yield from ((self.split.name, child.name, *row) for row in zip(names, *counts, strict=True))
+
+    def _importances(self) -> Iterator[Row]:
+        if self.learnt is not None:
+            for feature, importance in zip(
+                self.learnt.learner.features, self.learnt.importances, strict=True
+            ):
+                yield self.split.name, feature.modality, feature.name, importance
+
+
+def threshold_rows(gates: SplitGates) -> Iterator[Row]:
+    """Antibody thresholds are given on the hierarchy's scale, so that they can be pasted into it."""
+    markers = gates.markers
+    for channel in gates.channels:
+        for batch, name in enumerate(markers.data.cells.batches.names):
+            if (cut := gates.cuts.get((channel, batch))) is None:
+                continue
+            numbers, scale = np.array([cut.negative, cut.positive, cut.bright]), markers.scale(channel)
+            if channel.modality == PROTEIN:
+                if scale == "cp1k" and cut.source != HAND_SET:  # it depends on each cell's total
+                    scale = "registered"
+                if scale == "registered":
+                    numbers = markers.registered(channel, batch, numbers)
+                elif scale == "asis" and markers.data.is_counts(PROTEIN):
+                    numbers = np.expm1(numbers)
+            given = hand_set(markers, gates.split, channel, batch) or ()
+            numbers[: len(given)] = given
+            feature = markers.channels.feature(channel, batch)
+            yield (
+                gates.split.name,
+                str(channel.marker),
+                channel.modality,
+                feature,
+                name,
+                *numbers,
+                scale,
+                cut.source,
+                cut.shape,
+            )
+
+
+def run_tables(run: Run, records: Sequence[SplitRecord]) -> dict[str, pd.DataFrame]:
+    tables = {
+        name: table_of(name, [row for r in records for row in r.rows.get(name, ())]) for name in COLUMNS
+    }
+    tables["matches"] = run.channels.matches(run.markers.markers)
+    if registration := run.markers.registration:
+        tables |= {"landmarks": registration.landmarks, "review": registration.review}
+    return {name: table_of(name, table.to_numpy(dtype=object).tolist()) for name, table in tables.items()}

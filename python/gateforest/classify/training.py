@@ -1,0 +1,221 @@
+"""Training a whole hierarchy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data import Cells
+from ..data.channels import Channels, bare_modality
+from ..data.screened import Screened
+from ..data.settings import check_gates, check_settings
+from ..errors import GateforestError, listing, suggestion
+from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset
+from ..progress import Progress, silent
+from ..threads import repeatable
+from . import notices, outcome
+from .doublets import find_doublets, learn_doublets
+from .examples import Examples
+from .gating import SplitGates
+from .gating.adaptation import adapted_if_preset
+from .gating.logic import Verdict
+from .learning import calibrated, learn
+from .model import Model, current_versions
+from .outcome import Outcome
+from .roles import Role
+from .run import Run
+from .selection import allowed_features
+from .split_model import SplitModel
+from .tables import SplitRecord, run_tables
+from .walk import Result, walk
+
+MIN_CELLS = 50
+
+
+def fit(
+    cells: Cells,
+    hierarchy: Hierarchy,
+    *,
+    seed: int = 0,
+    labels: np.ndarray | None = None,
+    external: np.ndarray | None = None,
+    registration: str = "landmark",
+    options: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> tuple[Model, Result]:
+    """Train a model and label the cells.
+
+    `labels` holds a subset's name or None for each cell, and takes the place of the gates. `external` marks
+    cells that are labelled but shape nothing. `options` are the defaults of every split.
+    """
+    with repeatable(threads):
+        trainer = Trainer(
+            cells, hierarchy, seed, labels, external, registration, options or {}, threads, progress
+        )
+        result = walk(trainer.hierarchy, trainer.screen(), trainer.decide)
+        return trainer.model(), result
+
+
+class Trainer:
+    """Checks the input, then trains each split that `decide` is called for."""
+
+    def __init__(
+        self,
+        cells: Cells,
+        hierarchy: Hierarchy,
+        seed: int,
+        labels: np.ndarray | None,
+        external: np.ndarray | None,
+        registration: str,
+        options: Mapping[str, Any],
+        threads: int | None,
+        progress: Progress,
+    ) -> None:
+        data = Screened(cells, external)
+        if labels is None:
+            hierarchy = adapted_if_preset(data, hierarchy, progress)
+        self.hierarchy, self.seed, self.progress = hierarchy, seed, progress
+        self.defaults = SplitOptions().updated(options)
+        channels = Channels(
+            data, hierarchy.markers, cells.batches.names, bare_modality(list(cells.modalities))
+        )
+        self.labels = None if labels is None else _checked_labels(labels, hierarchy)
+        _check_size(data)
+        if labels is None:
+            check_gates(channels, hierarchy)
+            check_settings(channels, hierarchy)
+        notices.about_start(cells, progress)
+        self.run = Run.start(channels, hierarchy, data.usable, registration=registration, threads=threads)
+        for split in hierarchy.splits:
+            allowed_features(self.run, self.defaults.updated(split.options))
+        notices.about_input(self.run, progress, uses_gates=labels is None)
+        self.splits: dict[str, SplitModel] = {}
+        self.records: list[SplitRecord] = []
+        self.doublets: SplitModel | None = None
+        self._top: SplitGates | None = None
+
+    def screen(self) -> np.ndarray:
+        """Learns the doublets from a first look at the top split. Gives what `set_aside` gives."""
+        root, rows = self.hierarchy.root, np.flatnonzero(self.run.markers.fitted)
+        if (options := self.defaults.updated(root.options)).method == "gate":
+            return self.set_aside(np.zeros(len(self.run.data.cells), dtype=bool))
+        self.progress("Looking for doublets")
+        if self.labels is None:
+            self._top = SplitGates(self.run.markers, root, rows)
+            memberships = self._top.memberships(rows)
+        else:
+            memberships = _given_subset(self.labels[rows], root)[:, None] == np.arange(len(root.children) + 1)
+        gates, learner = self._top, learn_doublets(self.run, self._top, rows, memberships, options)
+        if learner is not None:
+            self.doublets = SplitModel(
+                options, learner, gates is not None, gates.named_cuts() if gates else {}
+            )
+        return self.set_aside(find_doublets(self.run, gates, learner))
+
+    def set_aside(self, doublets: np.ndarray) -> np.ndarray:
+        """From here on, the doublets shape nothing. For each droplet, why it enters no split, or 0."""
+        if (self.run.markers.fitted & doublets).any():
+            self.run.markers.fitted, self._top = self.run.markers.fitted & ~doublets, None
+        codes = outcome.set_aside(self.run.data, doublets)
+        notices.about_droplets(codes, self.progress)
+        return codes
+
+    def decide(self, split: Subset, rows: np.ndarray, members: np.ndarray) -> Outcome:
+        options, subsets = self.defaults.updated(split.options), len(split.children)
+        self.progress(f"Splitting {notices.parent(split, self.hierarchy)}: {members.sum():,} cells")
+        # Every split starts a stream of its own, and each cell keeps its draw whoever else is in the parent.
+        draws = np.random.default_rng(self.seed).random(len(self.run.data.cells))[rows[members]]
+        record = SplitRecord(split, options)
+        if self.labels is None:
+            record.gates, self._top = self._top or SplitGates(self.run.markers, split, rows[members]), None
+        verdicts, gated, measured = outcome.judged(record.gates, rows)
+        if record.gates is not None:
+            record.verdicts = Verdict(verdicts.value[members], verdicts.measured[members])
+            grown = options.updated({"grow": options.grow and options.method == "forest"})
+            record.examples = Examples.from_gates(record.gates, rows[members], record.verdicts, draws, grown)
+        elif self.labels is None or options.method == "gate":
+            raise GateforestError(
+                "A split with `method: gate` needs its gates, so it can't train from `labels`."
+            )
+        else:
+            given = _given_subset(self.labels[rows[members]], split)
+            record.examples = Examples.from_labels(self.run, rows[members], given, draws, subsets, options)
+        if options.method == "gate":
+            decided = outcome.by_gates(verdicts)
+            record.examples.roles[np.isin(record.examples.roles, [Role.CALIBRATION, Role.EVALUATION])] = (
+                Role.UNUSED
+            )
+        else:
+            decided = self._by_forest(record, rows, members, gated) or outcome.untrained(
+                gated, subsets, measured
+            )
+        decided.roles = np.zeros(len(rows), dtype=np.int8)
+        decided.roles[members] = record.examples.roles
+        self.splits[split.name] = record.close(self.run, decided.choice[members])
+        self.records.append(record)
+        return decided
+
+    def model(self) -> Model:
+        data = self.run.data
+        model = Model(
+            hierarchy=self.hierarchy,
+            split_models=self.splits,
+            settings={
+                "seed": self.seed,
+                "registration": self.run.markers.registration.method
+                if self.run.markers.registration
+                else "none",
+                "bare_modality": self.run.channels.bare,
+                "values": {name: modality.values for name, modality in data.cells.modalities.items()},
+                "batches": dict(zip(self.run.batch_names, data.fingerprints(), strict=True)),
+            },
+            versions=current_versions(),
+            tables=run_tables(self.run, self.records),
+            doublets=self.doublets,
+        )
+        notices.about_training(model)
+        return model
+
+    def _by_forest(
+        self, record: SplitRecord, rows: np.ndarray, members: np.ndarray, gated: np.ndarray
+    ) -> Outcome | None:
+        examples, options = record.examples, record.options
+        # Gates can vouch for a lone subset. Given labels can't say what it is not.
+        if (~examples.thin).sum() < (1 if record.gates else min(2, len(examples.thin))):
+            return None
+        record.learnt = learn(self.run, record.gates, examples, options, self.seed)
+        if record.learnt is None:
+            return None
+        learner, reader = record.learnt.learner, record.learnt.reader
+        votes = learner.votes(reader, rows)
+        record.learner = calibrated(learner, examples, votes[0][members], options.hold_out)
+        return outcome.by_forest(
+            record.learner, reader, rows, votes, gated, len(examples.thin), options.min_probability
+        )
+
+
+def _check_size(data: Screened) -> None:
+    usable = int(data.usable.sum())
+    if usable < MIN_CELLS:
+        raise GateforestError(
+            f"Training needs at least {MIN_CELLS} cells with counts, and {usable:,} of the "
+            f"{len(data.cells):,} cells can be used. Classify them together with another sample."
+        )
+
+
+def _checked_labels(labels: np.ndarray, hierarchy: Hierarchy) -> np.ndarray:
+    names = [subset.name for subset in hierarchy.subsets]
+    if unknown := [name for name in pd.Series(labels).dropna().unique() if name not in (*names, UNASSIGNED)]:
+        raise GateforestError(
+            f"The labels {listing(unknown)} are not subsets of the hierarchy."
+            f"{suggestion(str(unknown[0]), names)} Add them to it, or leave those cells without a label."
+        )
+    return np.asarray(labels, dtype=object)
+
+
+def _given_subset(labels: np.ndarray, split: Subset) -> np.ndarray:
+    """For each label, the position of the split's subset that holds it, or -1."""
+    holder = {subset.name: k for k, child in enumerate(split.children) for subset in child.walk()}
+    return np.array([holder.get(label, -1) for label in labels], dtype=np.intp)

@@ -1,0 +1,93 @@
+"""Taking cells down the hierarchy, one split after another, and the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..hierarchy import UNASSIGNED, Hierarchy, Subset
+from .outcome import STATUSES, Outcome
+from .roles import Role
+
+
+@dataclass(frozen=True)
+class Result:
+    """Tables with one row for each cell, in the data's order."""
+
+    columns: pd.DataFrame
+    """Named by what follows the key: "", "_prob", "_status", "_best", "_l1", "_l2", ... and "_gated"."""
+    probabilities: pd.DataFrame
+    """One float32 column for each subset, in the hierarchy's order, multiplied down the path."""
+    roles: pd.DataFrame
+    """One categorical column for each split, named as in `Model.splits`: what the cell was used for there."""
+
+
+Decide = Callable[[Subset, np.ndarray, np.ndarray], Outcome]
+"""Gets a split, the cells to decide for, and a mask of those among them that are labelled as its parent."""
+
+WORTH_FOLLOWING = 0.01
+"""Below this probability of a subset, the split under it is not run for a cell, and is taken as even."""
+
+
+def walk(hierarchy: Hierarchy, set_aside: np.ndarray, decide: Decide) -> Result:
+    """`set_aside` is 0 for the cells to label, and else the code of the reason."""
+    status, empty = -set_aside, set_aside < 0
+    nodes = [hierarchy.root, *hierarchy.subsets]
+    place = {node.name: i for i, node in enumerate(nodes)}
+    label, gated, likeliest = np.zeros((3, len(empty)), dtype=np.int32)
+    probabilities = np.full((len(empty), len(nodes)), np.nan, dtype=np.float32, order="F")
+    probabilities[:, 0] = 1
+    roles = {}
+    for split in hierarchy.splits:
+        at, children = place[split.name], np.array([place[child.name] for child in split.children])
+        reached = (label == at) | (gated == at) | (likeliest == at) | (probabilities[:, at] > WORTH_FOLLOWING)
+        rows = np.flatnonzero(reached & ~empty)
+        members = label[rows] == at
+        outcome = decide(split, rows, members)
+        probabilities[:, children] = np.where(empty, np.nan, probabilities[:, at] / len(children))[:, None]
+        probabilities[np.ix_(rows, children)] = probabilities[rows, at, None] * outcome.probabilities
+        favourite = np.nan_to_num(outcome.probabilities).argmax(axis=1)
+        for track, choice in ((label, outcome.choice), (gated, outcome.gated), (likeliest, favourite)):
+            moves = (track[rows] == at) & (choice >= 0)
+            track[rows[moves]] = children[choice[moves]]
+        status[rows[members]] = np.maximum(-outcome.choice[members], 0)
+        codes = np.full(len(empty), -1, dtype=np.int8)
+        codes[rows[members]] = Role.UNUSED if outcome.roles is None else outcome.roles[members]
+        roles[split.name] = pd.Categorical.from_codes(codes, [role.name.lower() for role in Role])
+    return Result(
+        _columns(hierarchy, label, status, gated, probabilities),
+        pd.DataFrame(probabilities[:, 1:], columns=[node.name for node in nodes[1:]]),
+        pd.DataFrame(roles),
+    )
+
+
+def _columns(
+    hierarchy: Hierarchy, label: np.ndarray, status: np.ndarray, gated: np.ndarray, probabilities: np.ndarray
+) -> pd.DataFrame:
+    names = [UNASSIGNED, *(subset.name for subset in hierarchy.subsets)]
+
+    def named(codes: np.ndarray) -> pd.Categorical:
+        used = [*(code for code in np.unique(codes).tolist() if code), 0]
+        return pd.Categorical.from_codes(codes, names).set_categories([names[c] for c in used if c in codes])
+
+    columns = {
+        "": named(label),
+        "_prob": np.where(label > 0, probabilities[np.arange(len(label)), label].astype(float), np.nan),
+        "_status": pd.Categorical.from_codes(status, STATUSES),
+        "_best": named(_best(hierarchy, probabilities)),
+    }
+    paths = [[0], *([names.index(s.name) for s in hierarchy.path(name)] for name in names[1:])]
+    for depth in range(1, max(map(len, paths)) + 1):
+        columns[f"_l{depth}"] = named(np.array([path[:depth][-1] for path in paths])[label])
+    return pd.DataFrame(columns | {"_gated": named(gated)})
+
+
+def _best(hierarchy: Hierarchy, probabilities: np.ndarray) -> np.ndarray:
+    """The likeliest leaf. A parent stands in for its leaves where its split could say nothing."""
+    best, highest = np.zeros(len(probabilities), dtype=np.int32), np.full(len(probabilities), -1.0)
+    for at, node in enumerate([hierarchy.root, *hierarchy.subsets]):
+        ends_here = np.isnan(probabilities[:, at + 1]) if node.children else True
+        better = ends_here & (probabilities[:, at] > highest)
+        best[better], highest[better] = at, probabilities[better, at]
+    return best

@@ -1,1 +1,0 @@
-"""AnnData, MuData, files and R's matrices in; results out. No other floor knows a container."""

@@ -1,0 +1,165 @@
+"""Values on the scales that the methods use, with NaN where nothing was measured."""
+
+import hashlib
+from collections.abc import Hashable
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..names import PROTEIN, RNA
+from .cells import Cells
+from .jobs import Job, results
+from .modality import row_blocks
+
+CELLS_TO_CALL_CONSTANT = 10
+COUNTS_TO_CALL_UNSTAINED = 50
+Ranges = dict[int, tuple[np.ndarray, np.ndarray]]
+
+
+class Normalised:
+    """Genes as log(1 + counts per 10,000), antibodies as log(1 + counts), anything else as given."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        self.batch = cells.batches.codes
+        self._survey = cache(self._scan)
+        self.present = cache(self._present)
+        self.measured = cache(self._measured)
+        self.findings: dict[Hashable, Any] = {}
+        """What is slow to work out from these values, kept for the next step that reads them."""
+
+    def is_counts(self, name: str) -> bool:
+        return name in (RNA, PROTEIN) and self.cells.modalities[name].values == "counts"
+
+    def totals(self, name: str) -> np.ndarray:
+        """The sum of each cell's values, without their signs."""
+        return self._survey(name)[0]
+
+    @cached_property
+    def empty(self) -> np.ndarray:
+        """The cells with no value in any modality."""
+        return np.all([self.totals(name) == 0 for name in self.cells.modalities], axis=0)
+
+    def read(self, name: str, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        return self.job(name, rows, columns).result()
+
+    def job(self, name: str, rows: np.ndarray, columns: np.ndarray | None = None) -> Job:
+        """`read`, to be run later."""
+        job, present = self.cells.modalities[name].dense_job(rows, columns), self.present(name)[rows]
+        if self.is_counts(name):
+            job = Job(_logged, job, factors=self.size_factors(rows) if name == RNA else None)
+        if name != PROTEIN:
+            return Job(_blanked, job, gaps=~present)
+        measured = self.measured(name) if columns is None else self.measured(name)[:, columns]
+        return Job(_blanked, job, gaps=~(measured[self.batch[rows]] & present[:, None]))
+
+    def read_sparse(self, name: str, rows: np.ndarray) -> sp.csr_matrix:
+        """Every feature of a modality too wide to hold densely. Unmeasured reads as zero."""
+        block = self.cells.modalities[name].sparse(rows)
+        if not self.is_counts(name):
+            block.data = np.nan_to_num(block.data)
+            return block
+        values = np.maximum(block.data, 0)
+        if name == RNA:
+            values *= np.repeat(self.size_factors(rows), np.diff(block.indptr))
+        return sp.csr_matrix((np.log1p(values, out=values), block.indices, block.indptr), shape=block.shape)
+
+    def in_panel(self, name: str) -> np.ndarray:
+        """Batches by features: whether any cell of the batch has a value stored."""
+        modality = self.cells.modalities[name]
+        used = np.zeros((len(self.cells.batches), len(modality.panels)), dtype=bool)
+        used[self.batch, modality.panel] = True
+        return used @ modality.panels
+
+    def fingerprints(self) -> list[str]:
+        """A digest of each batch's values, whatever the order and names of its cells and features."""
+        name = PROTEIN if PROTEIN in self.cells.modalities else min(self.cells.modalities)
+        totals = self.totals(name).astype(np.float32)
+        return [
+            hashlib.sha256(np.sort(totals[self.batch == batch]).tobytes()).hexdigest()[:16]
+            for batch in range(len(self.cells.batches))
+        ]
+
+    def size_factors(self, rows: np.ndarray) -> np.ndarray:
+        totals = self.totals(RNA)[rows]
+        return (1e4 / np.where(totals > 0, totals, 1)).astype(np.float32)
+
+    def _scan(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each cell's total, and each antibody's lowest and highest value in each batch."""
+        modality, everyone = self.cells.modalities[name], np.arange(len(self.cells))
+        totals, parts = np.zeros(len(everyone)), list(row_blocks(len(everyone)))
+        shape = (len(self.cells.batches), len(modality.features) if name == PROTEIN else 0)
+        low, high = np.full(shape, np.inf), np.full(shape, -np.inf)
+        jobs = (
+            Job(_sums_and_ranges, modality.dense_job(everyone[part]), batches=self.batch[part])
+            if name == PROTEIN
+            else Job(_sums, modality.sparse_job(everyone[part]))
+            for part in parts
+        )
+        for part, (sums, ranges) in zip(parts, results(jobs), strict=True):
+            totals[part] = sums
+            for batch, (least, most) in ranges.items():
+                low[batch], high[batch] = np.fmin(low[batch], least), np.fmax(high[batch], most)
+        return totals, low, high
+
+    def _present(self, name: str) -> np.ndarray:
+        """The cells that have this modality. Joining objects fills in zeros for those that lack it."""
+        modality, totals = self.cells.modalities[name], self.totals(name)
+        present = modality.panels.any(axis=1)[modality.panel]
+        if name == RNA:
+            return present & (totals > 0)
+        if name == PROTEIN:
+            for batch in range(len(self.cells.batches)):
+                own = self.batch == batch
+                stained = totals[own & (totals > 0)]
+                # In a small or faint panel, no counts at all is how a negative cell can look.
+                faint = (
+                    self.is_counts(name) and len(stained) and np.median(stained) < COUNTS_TO_CALL_UNSTAINED
+                )
+                if not faint:
+                    present[own] &= totals[own] > 0
+        return present
+
+    def _measured(self, name: str) -> np.ndarray:
+        """Batches by features. An antibody with one value throughout a batch was not measured there."""
+        if name != PROTEIN:
+            return self.in_panel(name)
+        _, low, high = self._survey(name)
+        few = np.bincount(self.batch, minlength=len(low)) < CELLS_TO_CALL_CONSTANT
+        return (high > low) | (few[:, None] & (high > 0))
+
+
+def _logged(counts: np.ndarray, factors: np.ndarray | None) -> np.ndarray:
+    block = np.maximum(counts, 0)
+    if factors is not None:
+        block *= factors[:, None]
+    return np.log1p(block, out=block)
+
+
+def _blanked(block: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    if gaps.any():
+        block = block.copy()  # a worker may keep its input, or have it read-only
+        block[gaps] = np.nan
+    return block
+
+
+def _sums(block: sp.csr_matrix) -> tuple[np.ndarray, Ranges]:
+    sums, filled = np.zeros(block.shape[0]), np.diff(block.indptr) > 0
+    if filled.any():
+        sums[filled] = np.add.reduceat(np.abs(block.data), block.indptr[:-1][filled], dtype=np.float64)
+    if np.isnan(sums).any():
+        return _sums(sp.csr_matrix((np.nan_to_num(block.data), block.indices, block.indptr), block.shape))
+    return sums, {}
+
+
+def _sums_and_ranges(block: np.ndarray, batches: np.ndarray) -> tuple[np.ndarray, Ranges]:
+    parts = ((batch, block[batches == batch]) for batch in np.unique(batches).tolist())
+    ranges = {batch: (np.fmin.reduce(own), np.fmax.reduce(own)) for batch, own in parts}
+    return np.nansum(np.abs(block), axis=1, dtype=np.float64), ranges
+
+
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, evenly spaced, for estimates that must not depend on a seed."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)]

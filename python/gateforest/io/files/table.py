@@ -1,0 +1,143 @@
+"""A table of antibody counts, with cells in its rows or in its columns."""
+
+import csv
+import gzip
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from ...data import PROTEIN
+from ...errors import GateforestError, listing
+from ..assays import LARGEST_PANEL, antibody_share
+from ..scverse.creation import as_anndata, as_mudata, storable
+from .numbers import MISSING, holds_numbers, to_numbers
+
+_CELL_NAMES = re.compile(r"|(cell)?(barcodes?|ids?|names?)?|cells|index|unnamed0|rownames|obsnames|x")
+# Numbers that describe a cell, or count reads that belong to no antibody.
+_NOT_ANTIBODY = re.compile(
+    r"(batch|sample|donor|patient|subject|study|lane|run|well|pool|replicate|condition|day|time|timepoint|age|sex"
+    r"|label|reference|celltype|cluster|seuratclusters|leiden|louvain|origident)(id)?"
+    r"|n(count|feature|genes|umi).*|(percent|pct|total).*|(umap|tsne|pc)\d+|sum|unmapped|nomatch|badstruct"
+)
+_TOTAL = re.compile(r"(grand)?totals?|sum")
+
+
+def read_table(path: Path, metadata: Iterable[str] = ()) -> MuData:
+    """Columns of text, columns with the usual names of metadata, and those in `metadata` go to `obs`."""
+    grid, lines = _grid(path)
+    if antibody_share(grid[1:2001, 0]) > antibody_share(grid[0, 1:2001]):
+        grid, lines = grid.T, lines.T
+    kept = [0, *(i for i in range(1, len(grid)) if not _TOTAL.fullmatch(_plain(grid[i, 0])))]
+    header, body, lines = grid[0], grid[kept[1:]], lines[kept[1:]]
+    named = _name_column(header, body)
+    described = [
+        i
+        for i, name in enumerate(header)
+        if i != named
+        and (name in metadata or _NOT_ANTIBODY.fullmatch(_plain(name)) or not _is_antibody(name, body[:, i]))
+    ]
+    antibodies = [i for i in range(len(header)) if i != named and i not in described]
+    _check_header(path, header[antibodies])
+    values = to_numbers(body[:, antibodies], header[antibodies], lines[:, antibodies], path)
+    cells = [f"cell{i + 1}" for i in range(len(body))] if named is None else list(body[:, named])
+    obs = pd.DataFrame(
+        {header[i] or f"column{i + 1}": _described(body[:, i]) for i in described}, range(len(body))
+    )
+    var = pd.DataFrame(index=pd.Index(header[antibodies], dtype=object))
+    return as_mudata({PROTEIN: as_anndata(values, cells, var)}, storable(obs))
+
+
+def _grid(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The header and the rows below it, without empty rows and columns, and the line of each field."""
+    rows = _rows(path)
+    # A title above the header fills fewer fields than the table does.
+    filled = [sum(map(bool, row)) for _, row in rows[:100]]
+    usual = Counter(filled).most_common(1)[0][0] if filled else 0
+    rows = rows[next((i for i, count in enumerate(filled) if count >= usual - 1 and 2 * count >= usual), 0) :]
+    if len(rows) < 2:
+        raise GateforestError(f"'{path}' needs a header line, and at least one line of counts below it.")
+    header, width = rows[0][1], len(rows[1][1])
+    if len(header) == width - 1:
+        # R leaves out the field above the row names. Otherwise, the lines below end in a separator.
+        header.insert(0 if any(row[-1] for _, row in rows[1:]) else width, "")
+    for line, row in rows:
+        if len(row) != len(header):
+            raise GateforestError(
+                f"Line {line} of '{path}' has {len(row)} fields, but the header on line {rows[0][0]} has "
+                f"{len(header)}. Complete or remove that line."
+            )
+    # Tables that were pasted together repeat their header.
+    rows = [rows[0], *((line, row) for line, row in rows[1:] if row != header)]
+    grid = np.array([row for _, row in rows], dtype=object)
+    grid = grid[:, (grid != "").any(axis=0)]
+    return grid, np.broadcast_to(np.array([[line] for line, _ in rows]), grid.shape)
+
+
+def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    opener = gzip.open if path.suffix.casefold() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+            start = list(islice(file, 20))
+            file.seek(0)
+            # The first of these that most lines hold. A comma comes late: it may be a decimal mark.
+            separator = max("\t;, ", key=lambda mark: 2 * sum(mark in line for line in start) > len(start))
+            reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
+            rows = ((reader.line_num, [field.strip() for field in row]) for row in reader)
+            return [(line, row) for line, row in rows if any(row)]
+    except UnicodeDecodeError as error:
+        raise GateforestError(f"'{path}' is not UTF-8 text. Save it again as 'CSV UTF-8'.") from error
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _name_column(header: np.ndarray, body: np.ndarray) -> int | None:
+    """The column that names the cells: by its header, or else a first column of distinct text."""
+    named = [i for i, name in enumerate(header) if _CELL_NAMES.fullmatch(_plain(name)) and (name or i == 0)]
+    if named:
+        # A barcode beats the row numbers that pandas and R write before it.
+        return next((i for i in named if not holds_numbers(body[:, i])), named[0])
+    first = body[:, 0]
+    return 0 if not _is_antibody(header[0], first) and len(set(first)) == len(first) else None
+
+
+def _is_antibody(name: str, column: np.ndarray) -> bool:
+    if not name or _CELL_NAMES.fullmatch(_plain(name)):
+        return not name and column.size > 0 and holds_numbers(column) and not _counts_up(column)
+    return holds_numbers(column) or (antibody_share([name]) > 0 and any(map(str.isdigit, column)))
+
+
+def _counts_up(column: np.ndarray) -> bool:
+    return any(list(column) == [str(i + first) for i in range(len(column))] for first in (0, 1))
+
+
+def _check_header(path: Path, antibodies: np.ndarray) -> None:
+    if not len(antibodies):
+        raise GateforestError(
+            f"'{path}' has no column of counts. Separate its fields by commas, semicolons or tabs."
+        )
+    if not all(antibodies) or holds_numbers(antibodies):
+        raise GateforestError(
+            f"'{path}' needs a header line that names each antibody, but has {listing(antibodies, 5)}."
+        )
+    if len(antibodies) > LARGEST_PANEL:
+        raise GateforestError(
+            f"'{path}' has {len(antibodies):,} columns of counts, and a table may hold {LARGEST_PANEL:,} "
+            "antibodies. Put the cells in its rows. Genes need a Cell Ranger folder or an .h5ad file."
+        )
+
+
+def _described(column: np.ndarray) -> pd.Series:
+    """Numbers where no spelling is lost, so that `meta:age > 60` works and the sample 007 keeps its name."""
+    text = pd.Series([None if field in ("", "NA") else field for field in column], dtype=object)
+    fields = set(column) - MISSING
+    if fields and all(re.fullmatch(r"-?(0|[1-9]\d*)(\.\d*[1-9]|\.0)?", field) for field in fields):
+        return pd.to_numeric(text, errors="coerce")
+    return text

@@ -1,0 +1,92 @@
+"""The outlines and the DAPI image of a Xenium folder, measured."""
+
+import json
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+import pandas as pd
+
+from ...data.derived.intensity import mean_intensity
+from ...data.derived.outlines import Outlines
+from ...errors import GateforestError, warn
+from .image import open_image, stated_pixel_size
+from .xenium import read_by_cell, table_path
+
+_DAPI = (
+    "morphology_focus/ch0000_*.ome.tif",
+    "morphology_focus/morphology_focus_0000.ome.tif",
+    "morphology_focus.ome.tif",
+    "morphology_mip.ome.tif",
+)
+_VERTEX = ["vertex_x", "vertex_y"]
+AREAS_AGREE = (0.8, 1.25)
+"""Outlines are simplified from the masks that the cell table measures, and lose a few per cent."""
+LEAST_COVERED = 0.9
+
+
+def measure(
+    folder: Path, names: pd.Index, listed: pd.DataFrame, image: Path | bool, pixel_size: float | None
+) -> pd.DataFrame:
+    """`listed` holds the cell table's areas, which stand where a file of outlines is missing."""
+    shapes = listed.copy()
+    for part in ("cell", "nucleus"):
+        if (path := table_path(folder, f"{part}_boundaries")) is None:
+            continue
+        outlines = read_outlines(path, names)
+        shapes[f"{part}_area"], shapes[f"{part}_circularity"] = outlines.area(), outlines.circularity()
+        _check_areas(path, shapes[f"{part}_area"] / listed[f"{part}_area"])
+        if part == "nucleus" and (found := _image_path(folder, image)):
+            try:
+                shapes["nucleus_dapi"] = _dapi(folder, found, outlines, pixel_size)
+            except GateforestError:
+                raise
+            except (RuntimeError, ValueError, ParseError) as error:  # each codec has an error of its own
+                raise GateforestError(
+                    f"Cannot read '{found}': {error}. Check that it is complete, or set `image` to false."
+                ) from error
+    return shapes
+
+
+def read_outlines(path: Path, names: pd.Index) -> Outlines:
+    table, cells = read_by_cell(path, names, _VERTEX)
+    # From version 2, `label_id` tells the nuclei of one cell apart.
+    parts = table["label_id"].to_numpy() if "label_id" in table else np.zeros(len(table))
+    return Outlines.from_vertices(table[_VERTEX].to_numpy(), cells, parts, len(names))
+
+
+def _check_areas(path: Path, ratios: pd.Series) -> None:
+    if ratios.notna().any() and not AREAS_AGREE[0] <= ratios.median() <= AREAS_AGREE[1]:
+        raise GateforestError(
+            f"The outlines in '{path}' enclose {ratios.median():.3g} times the areas in the cell table, "
+            "so they are not in micrometres or are from another segmentation. "
+            "Replace them, or set `outlines` to false."
+        )
+
+
+def _image_path(folder: Path, image: Path | bool) -> Path | None:
+    if isinstance(image, Path):
+        return image
+    return next((path for pattern in _DAPI for path in sorted(folder.glob(pattern))), None) if image else None
+
+
+def _dapi(folder: Path, path: Path, nuclei: Outlines, pixel_size: float | None) -> np.ndarray:
+    """All NaN where the image can't be laid over the outlines: a value from the wrong place would mislead."""
+    nothing = np.full(nuclei.n_cells, np.nan)
+    pixel_size = pixel_size or stated_pixel_size(path) or _manifest_pixel_size(folder)
+    if not pixel_size:
+        warn(f"DAPI was not measured: nothing states the pixel size of '{path}'. Give `pixel_size` in µm.")
+        return nothing
+    with open_image(path, pixel_size) as image:
+        if (covered := image.coverage(nuclei)) >= LEAST_COVERED:
+            return mean_intensity(nuclei, image)
+    warn(
+        f"DAPI was not measured: at {pixel_size:g} µm a pixel, '{path}' covers {covered:.0%} of the nuclei. "
+        "It was cropped or scaled. Give the whole `image`, or its `pixel_size`."
+    )
+    return nothing
+
+
+def _manifest_pixel_size(folder: Path) -> float | None:
+    manifest = folder / "experiment.xenium"
+    return json.loads(manifest.read_bytes()).get("pixel_size") if manifest.exists() else None

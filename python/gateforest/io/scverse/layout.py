@@ -1,0 +1,193 @@
+"""Where an AnnData or a MuData keeps each modality."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from ...data import PROTEIN, RNA
+from ...errors import GateforestError, listing
+from ...workflows.container import Choice, Selection
+from ..assays import choose_assays, is_antibody_assay, modality_of_features
+from ..symbols import feature_symbols
+
+Data: TypeAlias = AnnData | MuData
+MAIN, RAW = "X", "raw"
+IMPUTED = "predicted_protein"
+
+
+@dataclass(frozen=True)
+class VarAssay:
+    """The features of an AnnData, or those of them whose `type_column` holds the assay's name."""
+
+    name: str
+    owner: AnnData
+    type_column: str | None = None
+
+    @property
+    def layers(self) -> list[str]:
+        names = list(filter(None, self.owner.layers.keys()))
+        # `X` of a view is a fresh copy on each access, so it is only touched when it must be.
+        has_main = self.owner.is_view or self.owner.X is not None
+        return [*[MAIN] * has_main, *names, *[RAW] * (self.owner.raw is not None and RAW not in names)]
+
+    def matrix(self, layer: str) -> Any:
+        if self._is_raw(layer):
+            return self.owner.raw.X
+        return self.owner.X if layer == MAIN else self.owner.layers[layer]
+
+    def columns(self, layer: str = MAIN) -> np.ndarray | None:
+        if self.type_column is None:
+            return None
+        if self.type_column not in self._var(layer):
+            raise GateforestError(f"`raw.var` has no '{self.type_column}' to tell genes from antibodies.")
+        return np.flatnonzero(self._var(layer)[self.type_column].astype(str) == self.name)
+
+    def features(self, layer: str = MAIN) -> list[str]:
+        columns = self.columns(layer)
+        var = self._var(layer) if columns is None else self._var(layer).iloc[columns]
+        return feature_symbols(var.index, var)
+
+    def _is_raw(self, layer: str) -> bool:
+        return layer == RAW and RAW not in self.owner.layers
+
+    def _var(self, layer: str) -> pd.DataFrame:
+        return self.owner.raw.var if self._is_raw(layer) else self.owner.var
+
+
+@dataclass(frozen=True)
+class ObsmAssay:
+    """A table in `obsm`. As MMoCHi has it, the counts behind a normalised table are in `<name>_counts`."""
+
+    name: str
+    owner: AnnData
+
+    @property
+    def layers(self) -> list[str]:
+        return [MAIN, "counts"] if f"{self.name}_counts" in self.owner.obsm else [MAIN]
+
+    def matrix(self, layer: str) -> Any:
+        table = self._table(layer)
+        if not isinstance(table, pd.DataFrame):
+            return table
+        if text := [name for name, kind in table.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
+            raise GateforestError(
+                f"obsm['{self.name}'] must hold numbers only. Move {listing(text)} to `obs`."
+            )
+        plain = all(isinstance(kind, np.dtype) and kind.kind != "b" for kind in table.dtypes)
+        return table.to_numpy() if plain else table.to_numpy(dtype=np.float32, na_value=np.nan)
+
+    def columns(self, layer: str = MAIN) -> None:
+        return None
+
+    def features(self, layer: str = MAIN) -> list[str]:
+        table = self._table(layer)
+        if isinstance(table, pd.DataFrame):
+            return [str(name) for name in table.columns]
+        keys = [f"{self.name}_names", *["protein_names"] * is_antibody_assay(self.name)]
+        for key in keys:
+            if np.shape(self.owner.uns.get(key, ())) == table.shape[1:]:
+                return [str(name) for name in self.owner.uns[key]]
+        raise GateforestError(
+            f"obsm['{self.name}'] has no feature names. Make it a DataFrame, or set uns['{keys[0]}']."
+        )
+
+    def _table(self, layer: str) -> Any:
+        return self.owner.obsm[self.name if layer == MAIN else f"{self.name}_counts"]
+
+
+Assay = VarAssay | ObsmAssay
+
+
+def checked_data(data: object) -> Data:
+    if not isinstance(data, AnnData | MuData):
+        raise GateforestError(
+            f"The data must be a MuData or an AnnData, not a {type(data).__name__}. `gf.read` opens files."
+        )
+    return data
+
+
+def find_assays(data: Data, selection: Selection, further: Iterable[str] = ()) -> dict[str, Assay]:
+    """The assay behind each modality."""
+    rna, adt, further = selection.rna, selection.adt, list(further)
+    assays: dict[str, Assay]
+    data = checked_data(data)
+    if isinstance(data, MuData):
+        if data.axis != 0 or not all(isinstance(part, AnnData) for part in data.mod.values()):
+            raise GateforestError("The MuData must hold one AnnData for each modality of the same cells.")
+        assays = {name: VarAssay(name, part) for name, part in data.mod.items()}
+    else:
+        assays = {**_in_var(data), **_in_obsm(data, [rna, adt, *further])}
+        if MAIN in assays and MAIN not in (rna, adt):
+            rna, adt = _place_main(assays, rna, adt)
+    if not assays:
+        raise GateforestError("The data has no features.")
+    return {
+        modality: assays[name] for modality, name in choose_assays(list(assays), rna, adt, further).items()
+    }
+
+
+def type_column(var: pd.DataFrame) -> str | None:
+    """The column of `var` that tells genes from antibodies."""
+    if "feature_types" in var:
+        return "feature_types"
+    # These may hold something else, such as the genes' biotypes.
+    for column in ("feature_type", "features_type", "modality"):
+        if column in var and any(is_antibody_assay(str(kind)) for kind in var[column].unique()):
+            return column
+    return None
+
+
+def _in_var(data: AnnData) -> dict[str, Assay]:
+    column = type_column(data.var)
+    if column is None:
+        return {MAIN: VarAssay(MAIN, data)} if data.n_vars else {}
+    if len(untyped := data.var_names[data.var[column].isna()]):
+        raise GateforestError(
+            f"var['{column}'] is missing for {len(untyped):,} features: {listing(untyped, 3)}. "
+            "Set it to 'Gene Expression' or 'Antibody Capture'."
+        )
+    return {str(kind): VarAssay(str(kind), data, column) for kind in data.var[column].unique()}
+
+
+def _in_obsm(data: AnnData, named: list[Any]) -> dict[str, Assay]:
+    """The entries that may be a modality, among the embeddings and whatever else `obsm` holds."""
+    wanted = {name.casefold() for name in named if isinstance(name, str)} - {RNA, PROTEIN}
+    found: dict[str, Assay] = {}
+    for key, table in data.obsm.items():
+        is_layer = key.endswith("_counts") and key.removesuffix("_counts") in data.obsm
+        looks_right = is_antibody_assay(key) or (
+            isinstance(table, pd.DataFrame)
+            and all(pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes)
+            and modality_of_features([str(name) for name in table.columns]) == PROTEIN
+            and key not in data.uns.get("gateforest_registration", ())
+            and not key.startswith(IMPUTED)
+        )
+        if key.casefold() in wanted or (looks_right and not is_layer):
+            found[key] = ObsmAssay(key, data)
+    return found
+
+
+def _place_main(assays: dict[str, Assay], rna: Choice, adt: Choice) -> tuple[Choice, Choice]:
+    """Whether `X`, which no column or argument describes, holds the genes or the antibodies."""
+    if adt is not None or any(map(is_antibody_assay, assays)):
+        return MAIN if rna is None else rna, adt
+    if rna is not None:
+        return rna, MAIN if len(assays) == 1 else None
+    features = assays[MAIN].features()
+    kind = modality_of_features(features)
+    if kind == RNA and (mixed := [name for name in features if "totalseq" in name.casefold()]):
+        raise GateforestError(
+            f"`X` holds antibodies such as '{mixed[0]}' among its genes, and nothing marks them. Set "
+            "var['feature_types'] to 'Gene Expression' or 'Antibody Capture'; `concat` drops it by default."
+        )
+    if kind is None:
+        raise GateforestError(
+            f"Cannot tell whether `X` holds genes or antibodies: it has {listing(features, 5)}. "
+            "Set `rna` or `adt` to 'X', or mark each feature in var['feature_types']."
+        )
+    return (MAIN, None) if kind == RNA else (None, MAIN)

@@ -1,0 +1,96 @@
+"""An AnnData or a MuData as `Cells`, on the matrices that it already holds."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from ...data import Cells, Modality, Piece
+from ...errors import GateforestError
+from ...progress import Progress, silent
+from ...workflows.container import Selection
+from ..alignment import align_cells, require_shared_cells
+from ..batches import choose_batches
+from ..pieces import build_modality, restricted
+from ..sources.matrices import source_of
+from ..values import choose_layers
+from .layout import RAW, Assay, Data, VarAssay, checked_data, find_assays
+
+BATCH_COLUMNS = ("batch", "orig.ident")
+# A sparse matrix has no room for "unmeasured": each cell gets a panel, and `varm` says what each panel has.
+PANEL, MEASURED = "gateforest_panel", "gateforest_measured"
+
+
+def to_cells(
+    data: Data, selection: Selection | None = None, further: Iterable[str] = (), progress: Progress = silent
+) -> Cells:
+    """`further` names the modalities to read beside genes and antibodies."""
+    selection = selection or Selection()
+    modalities = read_modalities(data, find_assays(data, selection, further), selection, progress)
+    metadata = cell_metadata(data)
+    return Cells(
+        modalities, choose_batches(metadata, selection.batch, progress, defaults=BATCH_COLUMNS), metadata
+    )
+
+
+def read_modalities(
+    data: Data, assays: dict[str, Assay], selection: Selection, progress: Progress = silent
+) -> dict[str, Modality]:
+    if not data.n_obs:
+        raise GateforestError("The data has no cells.")
+    layers = choose_layers(
+        {name: assay.layers for name, assay in assays.items()}, selection.layer, selection.input
+    )
+    modalities = {
+        name: build_modality(
+            _pieces(assay, layers[name], data.obs_names),
+            data.n_obs,
+            name,
+            assay=assay.name,
+            layer=layers[name],
+            input=selection.input,
+            progress=progress,
+        )
+        for name, assay in assays.items()
+    }
+    require_shared_cells(modalities, data.obs_names)
+    return modalities
+
+
+def cell_metadata(data: Data) -> pd.DataFrame:
+    """`obs`, with a MuData's modalities filling in the columns that it lacks, as `batch` or `rna:batch`."""
+    metadata = pd.DataFrame(checked_data(data).obs).reset_index(drop=True)
+    if not isinstance(data, MuData):
+        return metadata
+    added: dict[str, pd.Series] = {}
+    for name, part in data.mod.items():
+        if not part.n_obs or not len(part.obs.columns) or not part.obs_names.isin(data.obs_names).any():
+            continue
+        cells = align_cells(part.obs_names, data.obs_names, name)
+        cells = np.arange(data.n_obs) if cells is None else cells
+        for column, values in part.obs[cells >= 0].set_axis(cells[cells >= 0]).items():
+            added[f"{name}:{column}"] = values
+            if column in added:
+                rest = values.drop(added[column].dropna().index, errors="ignore")
+                values = pd.concat(
+                    [added[column].dropna().astype(object), rest.astype(object)]
+                ).infer_objects()
+            added[column] = values
+    new = {name: values.reindex(metadata.index) for name, values in added.items() if name not in metadata}
+    return pd.concat([metadata, pd.DataFrame(new, index=metadata.index)], axis=1)
+
+
+def _pieces(assay: Assay, layer: str, cell_names: pd.Index) -> list[Piece]:
+    matrix, owner = assay.matrix(layer), assay.owner
+    columns = assay.columns(layer)
+    piece = Piece(
+        source_of(matrix, f"The layer '{layer}' of '{assay.name}'"),
+        assay.features(layer),
+        align_cells(owner.obs_names, cell_names, assay.name),
+        columns,
+    )
+    if not (isinstance(assay, VarAssay) and layer != RAW and MEASURED in owner.varm and PANEL in owner.obs):
+        return [piece]
+    measured: np.ndarray = np.asarray(owner.varm[MEASURED])[slice(None) if columns is None else columns]
+    return [restricted(piece, (owner.obs[PANEL] == i).to_numpy(), has) for i, has in enumerate(measured.T)]

@@ -1,0 +1,1 @@
+"""Matrices on disk or in Dask arrays, as sources of blocks."""

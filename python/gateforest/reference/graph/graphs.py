@@ -1,0 +1,58 @@
+"""Neighbour lists as the symmetric graphs that clustering and UMAP read."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from ...threads import in_blocks
+from .neighbours import membership
+
+PRUNE = 1 / 15
+
+
+def neighbour_graph(indices: np.ndarray) -> sp.csr_matrix:
+    """1 where either cell lists the other, and on the diagonal."""
+    listed = membership(indices, len(indices))
+    return ((listed + listed.T + sp.identity(len(indices))) > 0).astype(np.float32).tocsr()
+
+
+def shared_graph(indices: np.ndarray, threads: int = 1) -> sp.csr_matrix:
+    """The Jaccard index of each two cells' lists, without the values below 1/15."""
+    listed, k = membership(indices, len(indices)), indices.shape[1]
+    inverse = listed.T.tocsr()
+
+    def task(block: slice) -> sp.csr_matrix:
+        shared = listed[block] @ inverse
+        counts = np.minimum(shared.data, k).astype(float)  # a cell without neighbours lists itself k times
+        jaccard = counts / (2 * k - counts)
+        shared.data = np.where(jaccard < PRUNE, 0, jaccard)
+        shared.eliminate_zeros()
+        return shared.sorted_indices()
+
+    return sp.vstack(in_blocks(task, len(indices), threads), format="csr")
+
+
+def distance_graph(indices: np.ndarray, distances: np.ndarray) -> sp.csr_matrix:
+    """Row by row and not symmetric, as scanpy stores it. A sparse zero would read as no edge."""
+    return _without_loops(indices, np.maximum(distances, np.float32(1e-6)))
+
+
+def fuzzy_graph(indices: np.ndarray, distances: np.ndarray) -> sp.csr_matrix:
+    """UMAP's connectivities (McInnes et al. 2018)."""
+    strengths = _without_loops(indices, memberships(distances))
+    return (strengths + strengths.T - strengths.multiply(strengths.T)).tocsr()
+
+
+def memberships(distances: np.ndarray) -> np.ndarray:
+    """1 for a row's nearest neighbour, and falling with distance so that the row sums to log2(k)."""
+    beyond, wanted = distances - distances[:, :1], np.log2(distances.shape[1] + 1)
+    scale = beyond.mean(axis=1, keepdims=True) + np.float32(1e-12)
+    for step in range(14):  # bisection on the logarithm
+        too_wide = np.exp(-beyond / scale).sum(axis=1, keepdims=True) > wanted
+        scale *= np.exp2(np.where(too_wide, -4, 4) / 2**step).astype(np.float32)
+    return np.exp(-beyond / scale)
+
+
+def _without_loops(indices: np.ndarray, values: np.ndarray) -> sp.csr_matrix:
+    graph = membership(indices, len(indices), values * (indices != np.arange(len(indices))[:, None]))
+    graph.eliminate_zeros()
+    return graph

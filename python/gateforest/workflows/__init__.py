@@ -1,0 +1,1 @@
+"""One file for each thing that a user asks for. They know data only as a `Container`."""

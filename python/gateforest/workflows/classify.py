@@ -1,0 +1,75 @@
+"""Train on the data's own gated cells, and label all of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..classify import Model, fit, refit
+from ..hierarchy import Hierarchy
+from ..hierarchy.options import checked_option
+from ..progress import Progress
+from .arguments import (
+    checked_registration,
+    checked_threads,
+    flag_column,
+    label_column,
+    modality_name,
+    named_modalities,
+    whole_number,
+)
+from .container import Container, Selection
+from .records import DEFAULT_KEY
+from .writer import RunWriter
+
+
+def classify(
+    data: Container,
+    hierarchy: Hierarchy,
+    selection: Selection,
+    progress: Progress,
+    *,
+    key: str = DEFAULT_KEY,
+    overwrite: bool = False,
+    labels: str | None = None,
+    external: str | None = None,
+    branch: str | None = None,
+    **given: Any,
+) -> Model:
+    """`labels` and `external` name columns. With `branch`, the rest of the run under `key` is kept."""
+    settings = checked_settings(**given)
+    writer = RunWriter(data, key, hierarchy, overwrite)
+    cells = data.read(selection, named_modalities(hierarchy, settings["options"]), progress)
+    if labels is not None:
+        settings["labels"] = label_column(cells.metadata, labels, "labels")
+    if external is not None:
+        settings["external"] = flag_column(cells.metadata, external, "external")
+    if branch is None:
+        model, result = fit(cells, hierarchy, progress=progress, **settings)
+    else:
+        model, result = refit(cells, *data.run(key), hierarchy, branch, progress=progress, **settings)
+    writer.write(model, result)
+    return model
+
+
+def checked_settings(
+    seed: int = 0,
+    registration: str = "landmark",
+    threads: int | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    return {
+        "seed": whole_number(seed, "seed", 0),
+        "threads": checked_threads(threads),
+        "registration": checked_registration(registration),
+        "options": _checked_options(options or {}),
+    }
+
+
+def _checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """NumPy's and pandas' values, such as `var_names[mask]`, count as Python's own."""
+    checked = {
+        name: checked_option(name, value.tolist() if hasattr(value, "tolist") else value)
+        for name, value in options.items()
+    }
+    if checked.get("modalities"):
+        checked["modalities"] = tuple(map(modality_name, checked["modalities"]))
+    return checked

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from gateforest.classify.gating.logic import chance, evaluate
+from gateforest.hierarchy import And, AtLeast, Marker, Not, Or, Sign, parse_gate
+
+NAN = np.nan
+
+
+def random_gate(rng, names):
+    """Each marker appears once, which makes Kleene's logic exact."""
+    if len(names) == 1:
+        term = Sign(Marker(names[0]), "+")
+        return Not(term) if rng.random() < 0.3 else term
+    parts = tuple(
+        random_gate(rng, list(part)) for part in np.array_split(names, rng.integers(2, len(names) + 1))
+    )
+    return [And(parts), Or(parts), Not(Or(parts)), AtLeast(int(rng.integers(1, len(parts) + 1)), parts)][
+        rng.integers(4)
+    ]
+
+
+def plainly(gate, state):
+    if isinstance(gate, Sign):
+        return state[gate.marker.name]
+    if isinstance(gate, Not):
+        return not plainly(gate.term, state)
+    needed = gate.n if isinstance(gate, AtLeast) else len(gate.terms) if isinstance(gate, And) else 1
+    return sum(plainly(term, state) for term in gate.terms) >= needed
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_gate_is_true_or_false_only_if_no_unknown_term_could_change_that(seed):
+    rng, names = np.random.default_rng(seed), list("ABCDE")
+    gate, states = random_gate(rng, names), rng.choice([0, 0.5, 1], (40, 5))
+    value = evaluate(gate, lambda term: states[:, names.index(term.marker.name)]).value
+    for state, got in zip(states, value, strict=True):
+        worlds = [world for world in np.ndindex((2,) * 5) if (np.abs(world - state) < 1).all()]
+        outcomes = {plainly(gate, dict(zip(names, world, strict=True))) for world in worlds}
+        assert got == np.mean(list(outcomes))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_gates_chance_is_that_of_the_worlds_in_which_it_holds(seed):
+    rng, names = np.random.default_rng(seed), list("ABCDE")
+    gate, states = random_gate(rng, names), rng.random((10, 5))
+    worlds = [world for world in np.ndindex((2,) * 5) if plainly(gate, dict(zip(names, world, strict=True)))]
+    expected = sum(np.where(world, states, 1 - states).prod(axis=1) for world in worlds)
+    np.testing.assert_allclose(chance(gate, lambda term: states[:, names.index(term.marker.name)]), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "a", "b", "value", "measured"),
+    [
+        ("first(A+, B+)", 0, 1, 0, True),
+        ("first(A+, B+)", 0.5, 1, 0.5, True),
+        ("first(A+, B+)", NAN, 1, 1, True),
+        ("first(A+, B+)", NAN, NAN, 0.5, False),
+        ("A+ optional(B+)", 1, NAN, 1, True),
+        ("A+ optional(B+)", 1, 0, 0, True),
+        ("A+ not optional(B+)", 1, NAN, 1, True),
+        ("A+ | optional(B+)", 0, NAN, 0, True),
+        ("optional(B+)", 1, NAN, 0.5, False),
+        ("A+ B+", 1, NAN, 0.5, False),
+        ("A+ not B+", 1, NAN, 0.5, False),
+    ],
+)
+def test_unmeasured_markers(text, a, b, value, measured):
+    verdict = evaluate(
+        parse_gate(text), lambda term: np.array([a if term.marker.name == "A" else b], dtype=float)
+    )
+    assert (verdict.value[0], verdict.measured[0]) == (value, measured)
