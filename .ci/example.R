@@ -14,6 +14,6 @@ core <- reticulate::import("gateforest")$`__file__`
 cat(sprintf("%.1f%% of the simulated cells are labelled right by %s\n", 100 * right, core))
 stopifnot(
   right > 0.8,
-  startsWith(core, normalizePath(Sys.getenv("R_LIBS"))),
+  startsWith(normalizePath(core), normalizePath(Sys.getenv("R_LIBS"))),
   isTRUE(reticulate::py_config()$ephemeral) == managed
 )

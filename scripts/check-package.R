@@ -4,7 +4,7 @@ scratch <- tempfile()
 dir.create(scratch)
 
 # NAMESPACE and the help pages must be what the source generates.
-invisible(file.copy(package, scratch, recursive = TRUE))
+invisible(file.copy(c(package, "python", "vignettes"), scratch, recursive = TRUE))
 invisible(suppressMessages(roxygen2::roxygenise(file.path(scratch, "r-package"), load_code = "installed")))
 generated <- function(folder) {
   files <- c("NAMESPACE", file.path("man", list.files(file.path(folder, "man"))))
@@ -22,8 +22,9 @@ invisible(file.create("repository/src/contrib/PACKAGES"))
 repository <- paste0("file://", scratch, "/repository")
 writeLines(deparse(bquote(options(repos = c(CRAN = .(repository))))), "profile")
 Sys.setenv(R_PROFILE_USER = file.path(scratch, "profile"), `_R_CHECK_TESTS_NLINES_` = 0)
-tools::Rcmd(c("build", shQuote(package)), stdout = FALSE)
-tools::Rcmd(c("check", "--no-manual", Sys.glob("gateforest_*.tar.gz")))
+# .ci/install-routes builds the vignettes.
+invisible(pkgbuild::build("r-package", ".", vignettes = FALSE, quiet = TRUE))
+tools::Rcmd(c("check", "--no-manual", "--ignore-vignettes", Sys.glob("gateforest_*.tar.gz")))
 
 tests <- unlist(lapply(Sys.glob("gateforest.Rcheck/tests/testthat.Rout*"), readLines))
 writeLines(unique(grep("^(\\[ FAIL|testthat: )", tests, value = TRUE)))

@@ -22,3 +22,31 @@ jobs:
         with:
           run-install: false
       - run: bash .ci/run
+
+  install:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        id: python
+        with:
+          python-version: "3.12"
+      - uses: r-lib/actions/setup-r@v2
+      - run: pip install . && python .ci/example.py
+      - name: Install the R package and classify the example
+        env:
+          RETICULATE_PYTHON: ${{ steps.python.outputs.python-path }}
+          R_LIBS: ${{ runner.temp }}/library
+        run: |
+          mkdir -p "$R_LIBS"
+          pip uninstall --yes gateforest
+          Rscript -e 'install.packages("remotes"); remotes::install_local(".", subdir = "r-package")'
+          Rscript .ci/example.R

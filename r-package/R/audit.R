@@ -14,7 +14,7 @@
 #'     with siblings.
 #'   * `markers`: each finding's markers, with their AUROC and means.
 #'   * `clusters`: each cell's finding in the object's order, 0 for none, and `NA` if it was not drawn.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' hierarchy <- BuildHierarchy(list(Monocyte = "CD14+ CD3-", B = "CD19+ CD3-", T = "CD3+ CD14-"))
 #' AuditLabels(ClassifyCells(SimulateCells(600), hierarchy, options = list(trees = 20)))
 #' @export

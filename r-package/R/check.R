@@ -10,7 +10,7 @@
 #'   `term_losses`, `overlaps` and `attention`, and of `ok`: whether the hierarchy can be used on the data.
 #'   It refers to `object`, so `saveRDS()` writes that too.
 #' @seealso [EditGates()]
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' check <- CheckHierarchy(SimulateCells(600), ExampleHierarchy())
 #' check
 #' GatePlot(check, "T")
@@ -77,7 +77,7 @@ print.gateforest_view <- function(x, ...) {
 #' @param batch The unit of staining. By default, what the run was given.
 #' @inheritParams SubsetProbabilities
 #' @return `file`, invisibly.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' \dontrun{
 #' WriteReport(cells, "report.html")
 #' }

@@ -41,7 +41,7 @@
 #'   `Misc(object, "gateforest")[[key]]`. The reductions `celltype.probabilities` and `celltype.roles` hold
 #'   what [SubsetProbabilities()] and [CellRoles()] return.
 #' @seealso [FeatureImportance()], [GetModel()], [PredictCells()], [ScoreLabels()]
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- SimulateCells(600)
 #' cells <- ClassifyCells(cells, ExampleHierarchy(), options = list(trees = 20))
 #' table(cells$celltype, cells$truth)
@@ -76,7 +76,7 @@ ClassifyCells <- function(object, hierarchy, batch = NULL, key = NULL, seed = NU
 #' @inheritParams ClassifyCells
 #' @param model A model from [GetModel()] or [LoadModel()], or the path of a model file.
 #' @return The object, with the results that [ClassifyCells()] describes.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' trained <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 #' new <- PredictCells(SimulateCells(600, seed = 1), GetModel(trained))
 #' table(new$celltype, new$truth)

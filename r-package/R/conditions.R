@@ -17,7 +17,7 @@
 #'     `abundance_p_value` and `abundance_p_adjusted`.
 #'   * `features`: each tested feature's `change`, `p_value` and `p_adjusted`.
 #'   * `abundance`: each sample's `cells` and `share` of each subset.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- SimulateCells(1800)
 #' cells$donor <- rep(1:3, 600)
 #' cells$day <- rep(c(0, 3), 900)

@@ -12,7 +12,7 @@
 #'   as a message. It holds a secret, without which the page shows and saves nothing.
 #' @return The edited hierarchy, saved or not, once you press Close in the page or interrupt R.
 #' @seealso [CheckHierarchy()], and [SetThresholds()] for the same edits in a script.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' if (interactive()) {
 #'   hierarchy <- EditGates(SimulateCells(), ExampleHierarchy())
 #' }

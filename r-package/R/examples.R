@@ -9,7 +9,7 @@
 #' @return `SimulateCells()` returns a Seurat object with the assays `RNA` and `ADT`, each cell's batch in
 #'   `batch` and `orig.ident`, and its type in `truth`. `ExampleHierarchy()` returns a hierarchy whose leaves
 #'   are those types. It also suits 10x Genomics' PBMC panels.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' table(SimulateCells(500)$truth)
 #' ExampleHierarchy()
 #' @export

@@ -15,7 +15,7 @@
 #'   for the top one.
 #' @param batch The name of the batch that this is for. By default all.
 #' @return A hierarchy.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' ExampleHierarchy() |>
 #'   SetThresholds("CD4", c(1.5, 2.4), split = "T") |>
 #'   SetLandmarks("CD25", c(0.8, NA), batch = "batch2") |>
@@ -74,7 +74,7 @@ SetThresholdScale <- function(hierarchy, scale) {
 #'   vector.
 #' @param genes The markers without `_gex` that were genes, or `character()` if none was.
 #' @return The hierarchy, with those thresholds.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' file <- tempfile(fileext = ".csv")
 #' writeLines(c("marker,name,batch,minimum,maximum,interactive", "CD3,,,1.5,2.5,True"), file)
 #' ImportThresholds(ExampleHierarchy(), file, scale = "registered")

@@ -11,7 +11,7 @@
 #' @param under The name of a subset.
 #' @param replace Whether the subsets that `under` already has may be replaced.
 #' @return A hierarchy. That of `BranchHierarchy()` has the subsets below `name` alone.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' lineages <- BuildHierarchy() |>
 #'   AddSubset("B", "CD19+ CD3-") |>
 #'   AddSubset("T", list(pos = "CD3", neg = "CD19"))

@@ -10,7 +10,7 @@
 #' @inheritParams ClassifyCells
 #' @return A hierarchy. `WriteHierarchy()` returns `file`, invisibly.
 #' @seealso [AddSubset()] and [SetThresholds()] for editing.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' hierarchy <- BuildHierarchy(list(
 #'   B = "CD19+ CD3-",
 #'   T = list(gate = "CD3+ CD19-", subsets = list("CD4 T" = "CD4+ CD8-", "CD8 T" = "CD8+ CD4-"))

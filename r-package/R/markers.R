@@ -15,7 +15,7 @@
 #'   `rank`, `modality`, `feature`, `importance`, `in_gate`, `direction`, `auroc`, `log2_fold_change`, `mean`,
 #'   `mean_rest`, `detected`, `detected_rest`, `detection_change`, and Wilcoxon's `p_value` and `p_adjusted`.
 #' @seealso [MarkerPlot()]
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 #' BestMarkers(RankMarkers(cells, "T"), 2)
 #' head(SubsetComposition(cells))

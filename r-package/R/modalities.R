@@ -9,7 +9,7 @@
 #' @param name The assay to write.
 #' @param overwrite Whether to replace an assay of that name that this function did not write.
 #' @return The object with a new assay. Seurat turns `_` in a feature's name into `-`; gates take either.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- SimulateCells(300)
 #' cells <- AddModality(cells, cells[[c("nCount_RNA", "nFeature_RNA")]], "depth")
 #' @export
@@ -40,7 +40,7 @@ AddModality <- function(object, table, name, overwrite = FALSE) {
 #' @return The object with a new assay. For each chromosome and region it has a feature such as `1p-mean`, the
 #'   mean of its genes in log(1 + counts per 10,000), and one such as `1p/rest`, that mean over the mean of
 #'   the other autosomal genes. The `ratios` follow. Gate on ratios, since means rise with sequencing depth.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- SimulateCells(300)
 #' positions <- data.frame(gene = rownames(cells), chromosome = seq_len(nrow(cells)) %% 4 + 1) # made up
 #' rownames(AddAneuploidy(cells, positions, ratios = "chr1/chr2")[["aneuploidy"]])

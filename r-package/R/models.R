@@ -9,7 +9,7 @@
 #' @return `GetModel()` and `LoadModel()` return a model, which prints as a summary. `SaveModel()` returns
 #'   `file`, invisibly.
 #' @seealso [PredictCells()], [ModelTable()]
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 #' file <- SaveModel(GetModel(cells), tempfile())
 #' LoadModel(file)
@@ -42,7 +42,7 @@ LoadModel <- function(file) {
 #' @inheritParams SubsetProbabilities
 #' @return A data frame. That of `FeatureImportance()` has `node` (the split), `modality`, `feature` and
 #'   `importance`. `GetHierarchy()` returns the hierarchy that the model was trained with.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 #' head(FeatureImportance(cells))
 #' ModelTable(cells, "splits")

@@ -16,7 +16,7 @@
 #'   `enrichment`, `precision`, `recall` and `f1`. Where a further antibody doesn't help, the smaller panel
 #'   repeats. `share` is the subset's share of the cells, `held_out` the number of its cells that were scored,
 #'   and `scale` that of the gate's numbers. `PanelPlot()` returns a ggplot.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' panels <- FindPanels(SimulateCells(600), "truth", size = 3)
 #' subset(panels, size == 3, c(subset, gate, enrichment, recall))
 #' PanelPlot(panels)

@@ -16,7 +16,7 @@ line_height <- 0.19 # of a row of text, in inches
 #' @param object A classified Seurat object, a model, a check, an inspection, or a hierarchy or its path.
 #' @inheritParams SubsetProbabilities
 #' @return Colours named by subset, as in `Seurat::DimPlot(cells, group.by = "celltype", cols = colours)`.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' SubsetColours(ExampleHierarchy())
 #' @export
 SubsetColours <- function(object, key = NULL) {
@@ -36,7 +36,7 @@ SubsetColours <- function(object, key = NULL) {
 #' @param file The file to write. Its ending gives the format, such as `.pdf` or `.png`.
 #' @param ... Passed to [ggplot2::ggsave()], such as `dpi`.
 #' @return `PlotSize()` returns the `width` and `height` in inches. `SavePlot()` returns `file`, invisibly.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' PlotSize(HierarchyPlot(ExampleHierarchy()))
 #' @export
 SavePlot <- function(plot, file, ...) {

@@ -7,7 +7,7 @@
 #' @inheritParams ClassifyCells
 #' @param hierarchy `"pbmc"`, `"t-cells"` or `"bone-marrow"`, a hierarchy, or the path of its YAML file.
 #' @return An ordinary hierarchy, to print, edit and save. Comments at the top of its text say what changed.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' AdaptHierarchy(SimulateCells(600), "pbmc")
 #' @export
 AdaptHierarchy <- function(object, hierarchy, batch = NULL,

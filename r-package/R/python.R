@@ -27,6 +27,9 @@ core <- function() {
   session$core
 }
 
+# remotes runs bootstrap.R only through pkgbuild, so it must install that first. This is the import's one use.
+builds_with <- function() pkgbuild::build
+
 import_core <- function() {
   reticulate::import_from_path("gateforest.bridge", system.file("python", package = "gateforest"))
 }

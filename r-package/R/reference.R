@@ -16,7 +16,7 @@
 #'   `SaveReference()` returns `file`, invisibly. `ReferenceCells()` returns a data frame with each reference
 #'   cell's `label`, `umap_1` and `umap_2`.
 #' @seealso [MapToReference()]
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' reference <- BuildReference(SimulateCells(600), labels = "truth")
 #' LoadReference(SaveReference(reference, tempfile()))
 #' head(ReferenceCells(reference))
@@ -79,7 +79,7 @@ print.gateforest_reference <- function(x, ...) {
 #'     it is `Unassigned`, and its protein and coordinates mean little.
 #'   * The assay `predicted_ADT`, with centred log-ratios of features such as `CD3-pred`.
 #'   * The reductions `ref.umap` and `ref.spca`.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' reference <- BuildReference(SimulateCells(600), labels = "truth")
 #' query <- MapToReference(SimulateCells(600, seed = 1), reference)
 #' table(query$predicted_truth, query$truth)

@@ -12,7 +12,7 @@
 #' @return The object with a new assay, whose `data` layer has features such as `CD3-reg`. An antibody is `NA`
 #'   where it was not measured. `Misc(object[["ADTreg"]], "gateforest")` holds the tables `landmarks` and
 #'   `review`, the antibody and batch pairs that deserve a look.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- RegisterADT(SimulateCells(600))
 #' summary(SeuratObject::FetchData(cells, "CD3-reg"))
 #' @export

@@ -6,7 +6,7 @@
 #' @param key The key of the run. By default the only one, else `"celltype"`.
 #' @return A data frame with one row for each cell. `SubsetProbabilities()` has each subset's probability,
 #'   multiplied down the path. `CellRoles()` has a factor for each split: what the cell was used for there.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 #' head(SubsetProbabilities(cells))
 #' summary(CellRoles(cells))
@@ -34,7 +34,7 @@ cell_table <- function(name, object, key) {
 #' @param reference The metadata column with the reference labels. Cells where it is `NA` are not scored.
 #' @param key The key of a run, or any other column of labels. By default the only run, else `"celltype"`.
 #' @return A data frame of `subset`, `cells`, `precision`, `recall` and `f1`.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- SimulateCells(100)
 #' cells$guess <- rev(as.character(cells$truth))
 #' ScoreLabels(cells, "truth", key = "guess")

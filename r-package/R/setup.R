@@ -30,6 +30,12 @@ print.gateforest_setup <- function(x, ...) {
 
 # Imports the core if it can, and says why not otherwise.
 inspect_python <- function() {
+  if (!nzchar(system.file("python", "gateforest", package = "gateforest"))) {
+    return(list(problem = paste(
+      "This copy of gateforest was built without its Python core, as R CMD build alone does.",
+      "Install it with remotes::install_git(), or build it with pkgbuild::build()."
+    )))
+  }
   config <- tryCatch(reticulate::py_config(), error = identity)
   if (inherits(config, "error")) {
     return(list(problem = paste0(

@@ -17,7 +17,7 @@
 #' @return The object with a column of weights for each modality, such as `RNA.weight` and `ADT.weight`, the
 #'   neighbours `weighted.nn`, and the graphs `wknn` and `wsnn`. The weights are named after the reductions
 #'   where two of those belong to one assay.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' cells <- RunWNN(SimulateCells(600))
 #' tapply(cells$ADT.weight, cells$truth, median)
 #' @export

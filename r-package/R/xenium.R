@@ -15,7 +15,7 @@ xenium_libraries <- c("imagecodecs", "pyarrow", "shapely", "tifffile")
 #'   centroids in a field of view, for `Seurat::ImageDimPlot()`. The assay `morphology` has
 #'   `cell-area`, `nucleus-area`, `cell-circularity`, `nucleus-circularity` and `nucleus-dapi`, with `NA`
 #'   where the folder lacks the file or the cell a nucleus.
-#' @examples
+#' @examplesIf DiagnoseSetup()$ok
 #' \dontrun{
 #' section <- ClassifyCells(ImportXenium("output-XETG00001"), "brain.yaml")
 #' Seurat::ImageDimPlot(section, group.by = "celltype", cols = SubsetColours(section))

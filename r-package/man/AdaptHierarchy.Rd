@@ -44,5 +44,7 @@ its first term that works, the clearer of two clones is chosen, and subsets that
 have no cells are left out. \code{\link[=ClassifyCells]{ClassifyCells()}} does this to a preset by itself.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 AdaptHierarchy(SimulateCells(600), "pbmc")
+\dontshow{\}) # examplesIf}
 }

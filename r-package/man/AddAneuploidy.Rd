@@ -55,7 +55,9 @@ the other autosomal genes. The \code{ratios} follow. Gate on ratios, since means
 A lost or gained stretch of the genome lowers or raises the mean expression of its genes.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- SimulateCells(300)
 positions <- data.frame(gene = rownames(cells), chromosome = seq_len(nrow(cells)) \%\% 4 + 1) # made up
 rownames(AddAneuploidy(cells, positions, ratios = "chr1/chr2")[["aneuploidy"]])
+\dontshow{\}) # examplesIf}
 }

@@ -24,6 +24,8 @@ Gates read it as \code{name:column}, and its values are used as given. An assay 
 needs no such step.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- SimulateCells(300)
 cells <- AddModality(cells, cells[[c("nCount_RNA", "nFeature_RNA")]], "depth")
+\dontshow{\}) # examplesIf}
 }

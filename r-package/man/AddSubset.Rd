@@ -42,10 +42,12 @@ A hierarchy. That of \code{BranchHierarchy()} has the subsets below \code{name} 
 Each returns a new hierarchy, so they chain with \verb{|>}.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 lineages <- BuildHierarchy() |>
   AddSubset("B", "CD19+ CD3-") |>
   AddSubset("T", list(pos = "CD3", neg = "CD19"))
 GraftHierarchy(lineages, BranchHierarchy(ExampleHierarchy(), "T"), under = "T") |>
   SetGate("Treg", "CD25+ CD127- rna:FOXP3+") |>
   RemoveSubsets("CD8 T")
+\dontshow{\}) # examplesIf}
 }

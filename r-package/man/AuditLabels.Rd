@@ -7,7 +7,7 @@
 AuditLabels(
   object,
   resolution = NULL,
-  max_cells = NULL,
+  max.cells = NULL,
   key = NULL,
   seed = NULL,
   threads = NULL
@@ -18,7 +18,7 @@ AuditLabels(
 
 \item{resolution}{Of the clustering, by default 1. A higher one finds smaller clusters.}
 
-\item{max_cells}{About how many cells to cluster, by default 12,000. Cells without a leaf are drawn first.}
+\item{max.cells}{About how many cells to cluster, by default 12,000. Cells without a leaf are drawn first.}
 
 \item{key}{The key of the run. By default the only one, else \code{"celltype"}.}
 
@@ -42,6 +42,8 @@ Clusters the weighted nearest neighbours, and lists the clusters that the hierar
 with its markers and a gate. It finds the neighbours itself, so \code{RunWNN()} need not have been run.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 hierarchy <- BuildHierarchy(list(Monocyte = "CD14+ CD3-", B = "CD19+ CD3-", T = "CD3+ CD14-"))
 AuditLabels(ClassifyCells(SimulateCells(600), hierarchy, options = list(trees = 20)))
+\dontshow{\}) # examplesIf}
 }

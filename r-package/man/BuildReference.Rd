@@ -72,9 +72,11 @@ which combinations of genes predict them. A reference is plain R data, so \code{
 file that \code{SaveReference()} writes is the one that Python and the command line read.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 reference <- BuildReference(SimulateCells(600), labels = "truth")
 LoadReference(SaveReference(reference, tempfile()))
 head(ReferenceCells(reference))
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=MapToReference]{MapToReference()}}

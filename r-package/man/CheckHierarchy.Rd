@@ -50,9 +50,11 @@ was matched and how well it separates, how many cells each gate catches in each 
 most, and where gates overlap. A marker that can't be matched is reported, and is no error here.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 check <- CheckHierarchy(SimulateCells(600), ExampleHierarchy())
 check
 GatePlot(check, "T")
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=EditGates]{EditGates()}}

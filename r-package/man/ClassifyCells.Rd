@@ -87,11 +87,13 @@ learns from their RNA and protein what each subset looks like, and labels all ce
 Split layers are read as they are. The counts, the default assay and \code{Idents()} are not changed.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- SimulateCells(600)
 cells <- ClassifyCells(cells, ExampleHierarchy(), options = list(trees = 20))
 table(cells$celltype, cells$truth)
 head(FeatureImportance(cells))
 ScoreLabels(cells, "truth")
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=FeatureImportance]{FeatureImportance()}}, \code{\link[=GetModel]{GetModel()}}, \code{\link[=PredictCells]{PredictCells()}}, \code{\link[=ScoreLabels]{ScoreLabels()}}

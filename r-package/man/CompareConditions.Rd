@@ -6,7 +6,7 @@
 \usage{
 CompareConditions(
   object,
-  groupby = NULL,
+  group.by = NULL,
   condition,
   sample,
   conditions = NULL,
@@ -21,7 +21,7 @@ CompareConditions(
 \arguments{
 \item{object}{A Seurat object, of version 3 or later.}
 
-\item{groupby}{A metadata column of labels, by default \code{"celltype"}. Cells with \code{NA} are left out.}
+\item{group.by}{A metadata column of labels, by default \code{"celltype"}. Cells with \code{NA} are left out.}
 
 \item{condition}{The metadata column that holds the conditions.}
 
@@ -61,8 +61,10 @@ For each subset: its differential features, its perturbation score and its chang
 are between samples, never between cells. With a single sample of a condition nothing is tested.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- SimulateCells(1800)
 cells$donor <- rep(1:3, 600)
 cells$day <- rep(c(0, 3), 900)
 CompareConditions(cells, "truth", condition = "day", sample = "donor")
+\dontshow{\}) # examplesIf}
 }

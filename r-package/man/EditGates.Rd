@@ -58,9 +58,11 @@ batch, and the gate counts follow. Saving writes the hierarchy file and keeps it
 same cells with that file and the same arguments, in R or Python, uses the thresholds that were shown.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 if (interactive()) {
   hierarchy <- EditGates(SimulateCells(), ExampleHierarchy())
 }
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=CheckHierarchy]{CheckHierarchy()}}, and \code{\link[=SetThresholds]{SetThresholds()}} for the same edits in a script.

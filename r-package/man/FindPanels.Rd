@@ -7,7 +7,7 @@
 \usage{
 FindPanels(
   object,
-  groupby = NULL,
+  group.by = NULL,
   size = NULL,
   subsets = NULL,
   antibodies = NULL,
@@ -24,7 +24,7 @@ PanelPlot(panels)
 \arguments{
 \item{object}{A Seurat object, of version 3 or later.}
 
-\item{groupby}{A metadata column of labels, by default \code{"celltype"}. Cells with \code{NA} are left out. If a run
+\item{group.by}{A metadata column of labels, by default \code{"celltype"}. Cells with \code{NA} are left out. If a run
 wrote it, a parent includes the subsets below it, and the object is read as that run read it.}
 
 \item{size}{The most antibodies in a panel, by default and at most 10.}
@@ -62,7 +62,9 @@ and scores them on a third of the cells that the search never saw. \code{PanelPl
 adds.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 panels <- FindPanels(SimulateCells(600), "truth", size = 3)
 subset(panels, size == 3, c(subset, gate, enrichment, recall))
 PanelPlot(panels)
+\dontshow{\}) # examplesIf}
 }

@@ -30,9 +30,11 @@ A model is plain R data, so \code{saveRDS()} keeps it too. The file that \code{S
 Python's \code{gf.Model.load()} reads, and the other way round.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 file <- SaveModel(GetModel(cells), tempfile())
 LoadModel(file)
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=PredictCells]{PredictCells()}}, \code{\link[=ModelTable]{ModelTable()}}

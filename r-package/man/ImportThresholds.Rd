@@ -26,7 +26,9 @@ The hierarchy, with those thresholds.
 Take thresholds from MMoCHi
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 file <- tempfile(fileext = ".csv")
 writeLines(c("marker,name,batch,minimum,maximum,interactive", "CD3,,,1.5,2.5,True"), file)
 ImportThresholds(ExampleHierarchy(), file, scale = "registered")
+\dontshow{\}) # examplesIf}
 }

@@ -34,8 +34,10 @@ where the folder lacks the file or the cell a nucleus.
 Drops the control probes, and measures the outlines of cells and nuclei and the DAPI within the nuclei.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 \dontrun{
 section <- ClassifyCells(ImportXenium("output-XETG00001"), "brain.yaml")
 Seurat::ImageDimPlot(section, group.by = "celltype", cols = SubsetColours(section))
 }
+\dontshow{\}) # examplesIf}
 }

@@ -58,7 +58,9 @@ Transfers a reference's labels, protein and UMAP by the genes alone. Each batch 
 reference by itself.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 reference <- BuildReference(SimulateCells(600), labels = "truth")
 query <- MapToReference(SimulateCells(600, seed = 1), reference)
 table(query$predicted_truth, query$truth)
+\dontshow{\}) # examplesIf}
 }

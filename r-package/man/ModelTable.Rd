@@ -28,8 +28,10 @@ A data frame. That of \code{FeatureImportance()} has \code{node} (the split), \c
 What a model learned
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 head(FeatureImportance(cells))
 ModelTable(cells, "splits")
 GetHierarchy(cells)
+\dontshow{\}) # examplesIf}
 }

@@ -52,7 +52,9 @@ Registers the new data's protein and matches features by name, in any order. Whe
 that the data lacks, its cells stay at the parent.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 trained <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 new <- PredictCells(SimulateCells(600, seed = 1), GetModel(trained))
 table(new$celltype, new$truth)
+\dontshow{\}) # examplesIf}
 }

@@ -33,10 +33,12 @@ labels were learnt from these same features, so the p-values rank them and are n
 detected in 10 percentage points more of its cells.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 BestMarkers(RankMarkers(cells, "T"), 2)
 head(SubsetComposition(cells))
 ConfusionPlot(cells, "truth")
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=MarkerPlot]{MarkerPlot()}}

@@ -31,12 +31,14 @@ A hierarchy lists subsets and their gates. It prints as a tree, and \code{as.cha
 Comments in a file survive editing and writing.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 hierarchy <- BuildHierarchy(list(
   B = "CD19+ CD3-",
   T = list(gate = "CD3+ CD19-", subsets = list("CD4 T" = "CD4+ CD8-", "CD8 T" = "CD8+ CD4-"))
 ))
 file <- WriteHierarchy(hierarchy, tempfile(fileext = ".yaml"))
 ReadHierarchy(file)
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=AddSubset]{AddSubset()}} and \code{\link[=SetThresholds]{SetThresholds()}} for editing.

@@ -51,6 +51,8 @@ Warps each antibody in each batch so that its background lies at 1 and its posit
 scale of a hierarchy's hand-set thresholds. \code{\link[=ClassifyCells]{ClassifyCells()}} registers by itself, and does not read this.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- RegisterADT(SimulateCells(600))
 summary(SeuratObject::FetchData(cells, "CD3-reg"))
+\dontshow{\}) # examplesIf}
 }

@@ -67,6 +67,8 @@ writes what Seurat's \code{FindMultiModalNeighbors()} writes, so \code{RunUMAP(n
 \code{FindClusters(graph.name = "wsnn")} follow as usual.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- RunWNN(SimulateCells(600))
 tapply(cells$ADT.weight, cells$truth, median)
+\dontshow{\}) # examplesIf}
 }

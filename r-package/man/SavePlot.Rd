@@ -23,5 +23,7 @@ PlotSize(plot)
 A plot of 30 subsets, 30 batches or 200 antibodies needs more room than a plot pane has.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 PlotSize(HierarchyPlot(ExampleHierarchy()))
+\dontshow{\}) # examplesIf}
 }

@@ -20,7 +20,9 @@ A data frame of \code{subset}, \code{cells}, \code{precision}, \code{recall} and
 Score labels against a reference column
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- SimulateCells(100)
 cells$guess <- rev(as.character(cells$truth))
 ScoreLabels(cells, "truth", key = "guess")
+\dontshow{\}) # examplesIf}
 }

@@ -47,9 +47,11 @@ Each returns a new hierarchy, so they chain with \verb{|>}. \code{NULL} for \cod
 setting.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 ExampleHierarchy() |>
   SetThresholds("CD4", c(1.5, 2.4), split = "T") |>
   SetLandmarks("CD25", c(0.8, NA), batch = "batch2") |>
   SetMarker("CD3", "CD3-1") |>
   SetSplitOptions(list(trees = 300), split = "CD4 T")
+\dontshow{\}) # examplesIf}
 }

@@ -26,6 +26,8 @@ Raw counts of eight blood cell types, with count noise, antibody background and 
 They equal those of Python's \code{gf.datasets.simulate()}.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 table(SimulateCells(500)$truth)
 ExampleHierarchy()
+\dontshow{\}) # examplesIf}
 }

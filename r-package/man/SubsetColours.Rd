@@ -19,5 +19,7 @@ A colour follows from the hierarchy alone, so it is the same in every plot, in R
 lineage has a range of hues.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 SubsetColours(ExampleHierarchy())
+\dontshow{\}) # examplesIf}
 }

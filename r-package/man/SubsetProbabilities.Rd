@@ -22,7 +22,9 @@ multiplied down the path. \code{CellRoles()} has a factor for each split: what t
 Both stay right after \code{subset()} and \code{RenameCells()}.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 cells <- ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20))
 head(SubsetProbabilities(cells))
 summary(CellRoles(cells))
+\dontshow{\}) # examplesIf}
 }

@@ -26,7 +26,9 @@ One HTML file that works offline. It opens with what needs attention, shows each
 settings, the versions and a methods paragraph.
 }
 \examples{
+\dontshow{if (DiagnoseSetup()$ok) withAutoprint(\{ # examplesIf}
 \dontrun{
 WriteReport(cells, "report.html")
 }
+\dontshow{\}) # examplesIf}
 }

@@ -8,6 +8,7 @@ import pytest
 from gateforest import diagnostics
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 
@@ -94,3 +95,25 @@ def test_names_stay_apart_with_thirty_subsets_and_batches_and_200_antibodies():
         assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
         assert all(box.x0 >= 0 for box in boxes)
     assert set(names[:13]) <= texts(gf.pl.registration(check, names[:13]))
+
+
+ONE_PANEL = {
+    "hierarchy": {},
+    "gate_counts": {},
+    "confusion": {},
+    "composition": {},
+    "calibration": {"split": "T"},
+    "importances": {"split": "T"},
+    "thresholds": {"split": "T", "marker": "CD4"},
+    "gates": {"split": "T", "x": "CD4", "y": "CD8"},
+}
+
+
+def test_plots_of_one_panel_go_into_the_users_axes(view):
+    figure = Figure(figsize=(20, 9))
+    for axes, (name, arguments) in zip(figure.subplots(2, 4).ravel(), ONE_PANEL.items(), strict=True):
+        assert getattr(gf.pl, name)(view, ax=axes, **arguments) is figure
+        assert axes.has_data()
+    assert figure.get_size_inches().tolist() == [20, 9]
+    with pytest.raises(gf.GateforestError, match="several panels"):
+        gf.pl.thresholds(view, ax=Figure().subplots())

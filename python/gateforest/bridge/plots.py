@@ -11,6 +11,7 @@ from ..analysis import panels
 from ..classify import Model
 from ..classify.registration import Registration
 from ..diagnostics import Inspection, plotted
+from ..diagnostics.ridges import Overview, Ridges, registration_ridges, threshold_ridges
 from ..hierarchy import Hierarchy
 from ..io.seurat.container import SeuratData
 from ..io.seurat.tables import pack_table, unpack_table
@@ -55,10 +56,7 @@ def registration_alone(
 
 
 def thresholds(view: str, split: str | None = None, marker: str | None = None) -> Packed:
-    source = OPEN[view]
-    curves, cuts = plotted.cut_densities(source, split, marker)
-    curves, cuts = (_titled(table, source.hierarchy) for table in (curves, cuts))
-    return _packed(densities=curves, cuts=cuts, batches=list(source.cells.batches.names))
+    return _ridges(threshold_ridges(OPEN[view], split, marker))
 
 
 def gates(
@@ -117,8 +115,17 @@ def panel_steps(table: Packed) -> Packed:
 
 
 def _registered(registered: Registration | None, features: Features) -> Packed:
-    curves, landmarks, scale = plotted.before_and_after(registered, features)
-    return _packed(densities=curves, landmarks=landmarks, scale=scale)
+    return _ridges(registration_ridges(registered, features))
+
+
+def _ridges(ridges: Ridges | Overview) -> Packed:
+    parts = ridges._asdict()
+    if isinstance(ridges, Ridges):  # R counts from 1, and takes colours as a table
+        parts |= {
+            name: parts[name].eval("panel = panel + 1") for name in ("panels", "curves", "areas", "marks")
+        }
+        parts["fills"] = pd.DataFrame(ridges.fills.items(), columns=["subset", "colour"])
+    return _packed(**parts)
 
 
 def _titled(table: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:

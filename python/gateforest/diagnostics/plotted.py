@@ -5,14 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..classify.registration import Registration
 from ..errors import GateforestError, listing
 from ..hierarchy import Hierarchy
-from .densities import densities, thresholds
+from .densities import thresholds
 from .lineage import colours
 from .points import NO_GATE, OVERLAP, STAYS, marker_pairs, points, quadrants
-from .registered import Features, registration_densities, registration_landmarks
-from .values import LOG_COUNTS, channel_of, scale_of
+from .values import channel_of, scale_of
 from .view import View, title_of
 
 COLOURINGS = {"gate": "gated", "label": "label", "density": "density"}
@@ -40,25 +38,6 @@ def titles(hierarchy: Hierarchy) -> dict[str, str]:
 
 def palette(hierarchy: Hierarchy) -> dict[str, str]:
     return dict(colours(hierarchy).to_numpy()) | {OVERLAP: "#111111", NO_GATE: "#b4b4b4", STAYS: "#b4b4b4"}
-
-
-def before_and_after(
-    registered: Registration | None, features: Features
-) -> tuple[pd.DataFrame, pd.DataFrame, str]:
-    """Densities, landmarks, and the name of the scale before registration."""
-    if registered is None:
-        raise GateforestError("The data has no antibodies, so nothing was registered.")
-    tables = registration_densities(registered, features), registration_landmarks(registered, features)
-    return *tables, LOG_COUNTS if registered.counts else "as given"
-
-
-def cut_densities(view: View, split: str | None, marker: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    cuts = thresholds(view, split)
-    if marker is not None and marker not in (known := cuts["marker"].unique()):
-        raise GateforestError(
-            f"These gates have no thresholds for '{marker}', only for {listing(known, 30)}."
-        )
-    return densities(view, split, marker), cuts
 
 
 def gate_panels(

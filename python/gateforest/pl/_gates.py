@@ -16,24 +16,29 @@ from ..workflows.inspect import inspect, registration_alone
 from ._figure import drawn
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ..io.scverse import Data
 
 
-def hierarchy(data: Data | View | Hierarchy | str | os.PathLike[str], *, key: str | None = None) -> Figure:
+def hierarchy(
+    data: Data | View | Hierarchy | str | os.PathLike[str], *, key: str | None = None, ax: Axes | None = None
+) -> Figure:
     """The subsets with their gates and cell counts. A hierarchy alone, or its path, has no counts."""
     from ..report.drawing import plots
 
     alone = isinstance(data, Hierarchy | str | os.PathLike)
-    return drawn(plots.hierarchy, Hierarchy.load(data) if alone else view(data, key))  # type: ignore[arg-type]
+    return drawn(plots.hierarchy, Hierarchy.load(data) if alone else view(data, key), ax=ax)  # type: ignore[arg-type]
 
 
-def gate_counts(data: Data | View, split: str | None = None, *, key: str | None = None) -> Figure:
+def gate_counts(
+    data: Data | View, split: str | None = None, *, key: str | None = None, ax: Axes | None = None
+) -> Figure:
     """The cells that each gate catches in each batch, at one split or at all."""
     from ..report.drawing import plots
 
-    return drawn(plots.gate_counts, view(data, key), split)
+    return drawn(plots.gate_counts, view(data, key), split, ax=ax)
 
 
 def registration(
@@ -67,7 +72,12 @@ def registration(
 
 
 def thresholds(
-    data: Data | View, split: str | None = None, *, marker: str | None = None, key: str | None = None
+    data: Data | View,
+    split: str | None = None,
+    *,
+    marker: str | None = None,
+    key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Each marker's density among the parent's cells, by batch, cut at its thresholds.
 
@@ -75,7 +85,7 @@ def thresholds(
     """
     from ..report.drawing import plots
 
-    return drawn(plots.thresholds, view(data, key), split, marker)
+    return drawn(plots.thresholds, view(data, key), split, marker, ax=ax)
 
 
 def gates(
@@ -87,6 +97,7 @@ def gates(
     batch: str | None = None,
     color: str = "gate",
     key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """The cells of a split on two markers, with thresholds and the share in each quadrant.
 
@@ -106,7 +117,7 @@ def gates(
 
     if (x is None) != (y is None):
         raise GateforestError("Give both `x` and `y`, or neither.")
-    return drawn(plots.gates, view(data, key), split, None if x is None else (x, y), batch, color)
+    return drawn(plots.gates, view(data, key), split, None if x is None else (x, y), batch, color, ax=ax)
 
 
 def expression(

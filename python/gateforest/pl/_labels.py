@@ -11,6 +11,7 @@ from ..workflows.inspect import against
 from ._figure import drawn
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ..diagnostics import Inspection
@@ -18,16 +19,26 @@ if TYPE_CHECKING:
 
 
 def confusion(
-    data: Data | Inspection, reference: str | None = None, *, split: str | None = None, key: str | None = None
+    data: Data | Inspection,
+    reference: str | None = None,
+    *,
+    split: str | None = None,
+    key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Labels against the column `reference`, or by default against each split's held-out gated cells."""
     from ..report.drawing import plots
 
-    return drawn(plots.confusion, *against(view(data, key), reference), reference or "", split)
+    return drawn(plots.confusion, *against(view(data, key), reference), reference or "", split, ax=ax)
 
 
 def calibration(
-    data: Data | Inspection, reference: str | None = None, *, split: str | None = None, key: str | None = None
+    data: Data | Inspection,
+    reference: str | None = None,
+    *,
+    split: str | None = None,
+    key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """How often each probability came true, by the column `reference` or by the held-out gated cells.
 
@@ -35,11 +46,16 @@ def calibration(
     """
     from ..report.drawing import plots
 
-    return drawn(plots.calibration, *against(view(data, key), reference), reference or "", split)
+    return drawn(plots.calibration, *against(view(data, key), reference), reference or "", split, ax=ax)
 
 
 def importances(
-    data: Data | Inspection | Model, split: str | None = None, *, top: int = 15, key: str | None = None
+    data: Data | Inspection | Model,
+    split: str | None = None,
+    *,
+    top: int = 15,
+    key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """The `top` most important features of one split, or of each."""
     from ..report.drawing import features, plots
@@ -49,7 +65,7 @@ def importances(
     else:
         model = inspection(data, key).model if isinstance(data, diagnostics.View) else get.model(data, key)
     return drawn(
-        features.importances, diagnostics.importances(model, split, top), plots.titles(model.hierarchy)
+        features.importances, diagnostics.importances(model, split, top), plots.titles(model.hierarchy), ax=ax
     )
 
 
@@ -66,9 +82,14 @@ def markers(
 
 
 def composition(
-    data: Data | Inspection, sample: str | None = None, *, level: int | None = None, key: str | None = None
+    data: Data | Inspection,
+    sample: str | None = None,
+    *,
+    level: int | None = None,
+    key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Each sample's share of each subset. :func:`gateforest.tl.composition` gives the counts."""
     from ..report.drawing import counts
 
-    return drawn(counts.composition, tl.composition(data, sample, level=level, key=key))
+    return drawn(counts.composition, tl.composition(data, sample, level=level, key=key), ax=ax)

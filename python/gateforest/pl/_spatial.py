@@ -14,6 +14,7 @@ from ..workflows.records import find_record
 from ._figure import drawn
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ..io.scverse import Data
@@ -26,6 +27,7 @@ def spatial(
     level: int | None = None,
     section: str | bool | None = None,
     key: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Each cell at its place in `obsm["spatial"]`, or `x_centroid` and `y_centroid`, coloured by label.
 
@@ -41,4 +43,4 @@ def spatial(
     sections = choose_batches(stored.metadata, section, silent, defaults=BATCH_COLUMNS)
     level = None if level is None else whole_number(level, "level", 1)
     chosen, hierarchy = [subsets] if isinstance(subsets, str) else subsets, stored.model(key).hierarchy
-    return drawn(spatial.labels, places(coordinates(data), labels, sections, hierarchy, chosen, level))
+    return drawn(spatial.labels, places(coordinates(data), labels, sections, hierarchy, chosen, level), ax=ax)

@@ -79,7 +79,7 @@ def test_a_dim_neighbour_does_not_join_a_rare_bright_subset():
     assert run.share("pDC", "pDC") > 0.95
 
 
-def test_a_batch_too_small_for_any_population_is_no_crash():
+def test_a_parent_too_small_for_any_population_is_no_crash():
     table = stain({"T": 300, "B": 2, "NK": 2})
     gates = "subsets:\n  T: CD3+\n  rest: {gate: CD3-, subsets: {B: CD19+, NK: CD56+}}\n"
     assert Trained(cells_of(table), gates, options={"min_cells": 2}).share("T", "T") > 0.98
@@ -125,6 +125,17 @@ def test_cells_that_express_a_gene_are_not_negative_for_it():
     assert np.mean(rna["CD3D"][600:] == 0) > 0.25
     assert run.share("NK", "NKT") < 0.05
     assert run.share("NK", "NK") > 0.95
+
+
+def test_genes_that_leak_from_neighbouring_cells_leave_no_type_unlabelled():
+    rng, kinds = np.random.default_rng(0), np.repeat([0, 1, 2], [1500, 600, 600])
+    programs = np.kron(np.eye(3), np.full(12, 12.0))
+    neighbours = rng.integers(3, size=len(kinds))  # as in tissue, where an outline takes in a part of one
+    means = programs[kinds] + rng.uniform(0, 0.3, (len(kinds), 1)) * programs[neighbours] + 0.05
+    rna = pd.DataFrame(rng.poisson(means)).add_prefix("G")
+    gates = "subsets:\n  a: G0+ G12- G24-\n  b: G12+ G0- G24-\n  c: G24+ G0- G12-\n"
+    table = pd.DataFrame({"truth": np.array(list("abc"))[kinds], "batch": "a"})
+    assert Trained(cells_of(table, rna=rna), gates).accuracy > 0.9
 
 
 @pytest.mark.parametrize("width", [20, 200])

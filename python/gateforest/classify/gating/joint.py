@@ -33,7 +33,9 @@ def fit_split(markers: MarkerValues, split: Subset, members: np.ndarray) -> Fit:
         markers, [channel for channel in dict.fromkeys(named) if channel.modality != META], members
     )
     most = max(CELLS_A_BATCH, SAMPLE_CELLS // max(len(groups), 1))
-    levels = [Levels(Populations(Sample(markers, split, rows, most))) for rows in sorted(groups, key=len)]
+    levels = [
+        Levels.likeliest(Populations(Sample(markers, split, rows, most))) for rows in sorted(groups, key=len)
+    ]
     settle(levels)
     batches = [Named(own) for own in levels]
     shown = set().union(*(batch.shown() for batch in batches))

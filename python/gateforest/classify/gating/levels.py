@@ -5,11 +5,13 @@ population given its other markers, the antibody's background, and the same mark
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 
+from ...data import RNA
 from ..registration.density import GRID, Density
 from ..registration.landmarks import USUAL_REACH
 from .populations import Populations, group_means
@@ -20,8 +22,10 @@ CONTRASTS = np.geomspace(0.06, 1.6, 16)
 """From the negative level to the positive, as a share of the batch's reach."""
 CONTRAST = (0.45, 0.5)
 """The usual contrast, and the standard deviation of its logarithm."""
-SCATTER = ((0.22, 0.05), (0.25, 0.22))
-"""How far negative and positive populations lie from their level: always, and for each unit of contrast."""
+SCATTER = (0.22, 0.25)
+"""How far negative and positive populations lie from their level at the least."""
+LEAK_COST = 10.0
+"""The log odds against genes that leak between cells, as they do where cells are outlined in tissue."""
 EVIDENCE, ALIKE = 3.0, 0.15
 """A thousand cells within this share of the reach count as few observations, since they err together."""
 VALLEYS = 12.0
@@ -38,9 +42,11 @@ ROUNDS = 8
 class Levels:
     """One batch. The grid is terms with a sign, by negative levels, by contrasts."""
 
-    def __init__(self, populations: Populations) -> None:
-        self.populations, self._sample, stains = populations, populations.sample, populations.sample.stains()
+    def __init__(self, populations: Populations, *, leaky: bool = False) -> None:
+        self.populations, self._sample = populations, populations.sample
+        stains = self._sample.stains(leaky=leaky)
         self._origin, self._reach = np.array([s.origin for s in stains]), np.array([s.reach for s in stains])
+        self._scatter = np.reshape([s.scatter for s in stains], (-1, 2)).T
         self._prior = np.reshape([s.negative for s in stains], (-1, len(NEGATIVES), 1)) + np.log(_CONTRAST)
         self._prior += VALLEYS * self._valleys()
         self._densities = self._density(populations.levels, populations.errors)
@@ -56,8 +62,17 @@ class Levels:
         self.states = np.nan_to_num(populations.given, nan=0.5)
         """Populations by terms: the chance of being true, from the levels alone."""
         self._expected = np.full(self.states.shape, 0.5)
-        self.alone = self._posterior = self._prior
+        self.alone = self._posterior = self._fit = self._prior
         """The posterior without the other batches."""
+
+    @classmethod
+    def likeliest(cls, populations: Populations) -> "Levels":
+        """With genes that leak between cells or that don't, whichever explains the populations better."""
+        tight = cls(populations)
+        if all(channel.modality != RNA for channel, _ in populations.sample.signed):
+            return tight
+        leaky = cls(populations, leaky=True)
+        return leaky if leaky._evidence() - tight._evidence() > LEAK_COST else tight
 
     def update(self, shared: np.ndarray | float) -> None:
         """`shared` is the logarithm of what the other batches add to the prior."""
@@ -65,6 +80,7 @@ class Levels:
             either, positive = self._mixed(self._densities, self._expected)
             weights = self._weights * np.where(dim[:, None] < 0, 1, self.states.T[dim])
             fit = np.einsum("tnkp,tp->tnk", np.log(either), weights.astype(np.float32)) + self._prior
+            self._fit = fit
             self.alone, self._posterior = softmax(fit, axis=(1, 2)), softmax(fit + shared, axis=(1, 2))
             self.states = _states(self._posterior, positive, self._expected, self.populations.given)
         self._expected = (self._expected + self._sample.terms.expected(self.states)) / 2
@@ -104,6 +120,13 @@ class Levels:
         negative = self._origin + self._posterior.sum(axis=2) @ NEGATIVES
         return np.array([negative, negative + self._reach * (self._posterior.sum(axis=1) @ CONTRASTS)])
 
+    def _evidence(self) -> float:
+        """The log-likelihood of the populations, over all levels and without the other batches."""
+        trial = copy(self)
+        for _ in range(ROUNDS // 2):
+            trial.update(0.0)
+        return float(np.sum(logsumexp(trial._fit, axis=(1, 2)) - logsumexp(self._prior, axis=(1, 2))))
+
     def _levels_of(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._sample.levels((shares / (shares.sum(axis=0) + 1e-9)).T @ self._sample.space.values)
 
@@ -126,7 +149,7 @@ class Levels:
         height = ((means - self._origin).T[:, None, None] - NEGATIVES[:, None, None]).astype(np.float32)
         low, high = (
             np.sqrt(errors.T[:, None, None] + least**2 * reach / USUAL_REACH + (share * contrast) ** 2)
-            for least, share in SCATTER
+            for least, share in zip(SCATTER, self._scatter[..., None, None, None], strict=True)
         )
         negative, positive = (
             _t(height, low.astype(np.float32)),

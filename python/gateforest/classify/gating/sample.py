@@ -77,7 +77,7 @@ class Sample:
             return np.log1p(np.maximum(np.exp(levels) - TRACE, 0))
         return levels * self.markers.unit(channel, self.batch)
 
-    def stains(self) -> list[Stain]:
+    def stains(self, *, leaky: bool) -> list[Stain]:
         """One for each term with a sign."""
         stains = []
         for channel, sign in self.signed:
@@ -85,7 +85,7 @@ class Sample:
                 origin, reach, lowest, lone = self._staining[channel]
                 stain = Stain.of_antibody(origin, reach, lowest, lone=lone, mixed=self.mixed)
             else:
-                stain = Stain.of_gene(lowest := float(np.log(TRACE)))
+                stain = Stain.of_gene(lowest := float(np.log(TRACE)), leaky=leaky)
             stains.append(stain.brighter(lowest) if sign == "++" else stain)
         return stains
 

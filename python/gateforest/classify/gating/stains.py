@@ -13,7 +13,9 @@ NEGATIVES = np.arange(-3, 5 + STEP, STEP)
 """The negative levels that are considered."""
 GENE_REACH = 5.0
 AMBIENT = 2.0
-"""Ambient RNA seldom lifts a gene further."""
+"""Ambient RNA seldom lifts a gene further. A leak from neighbouring cells lifts it twice as far."""
+USUAL_SCATTER, LEAKY_SCATTER = (0.05, 0.22), (0.3, 0.08)
+"""What each unit of contrast adds to the scatter of negative and of positive populations."""
 RISE = 0.15
 """How far, as a share of the reach, a parent's negatives usually lie above the batch's lowest peak."""
 BELOW = 0.2
@@ -30,6 +32,7 @@ class Stain(NamedTuple):
     """How far the batch's brightest antibodies rise."""
     negative: np.ndarray
     """The logarithm of the prior on `NEGATIVES`."""
+    scatter: tuple[float, float] = USUAL_SCATTER
 
     @classmethod
     def of_antibody(cls, origin: float, reach: float, lowest: float, *, lone: bool, mixed: bool) -> "Stain":
@@ -48,10 +51,15 @@ class Stain(NamedTuple):
         return cls(origin, reach, np.log(prior + 1e-30))
 
     @classmethod
-    def of_gene(cls, origin: float) -> "Stain":
+    def of_gene(cls, origin: float, *, leaky: bool) -> "Stain":
         """The negatives lie at zero, or above it by ambient RNA."""
-        ambient = -NEGATIVES - np.maximum(NEGATIVES - AMBIENT, 0) ** 2
-        return cls(origin, GENE_REACH, np.where(NEGATIVES < 0, -0.5 * (NEGATIVES / 0.2) ** 2, ambient))
+        ambient = -NEGATIVES - np.maximum(NEGATIVES - AMBIENT * (1 + leaky), 0) ** 2
+        return cls(
+            origin,
+            GENE_REACH,
+            np.where(NEGATIVES < 0, -0.5 * (NEGATIVES / 0.2) ** 2, ambient),
+            LEAKY_SCATTER if leaky else USUAL_SCATTER,
+        )
 
     def brighter(self, lowest: float) -> "Stain":
         """For `++`, whose negatives are the dim cells, at any level that is above the background."""

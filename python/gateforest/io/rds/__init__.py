@@ -1,2 +1,4 @@
-"""R's objects from Python, through rpy2. The files seurat-*.R are the R package's own, which is never
-loaded: reticulate inside rpy2 hangs at exit."""
+"""R's objects from Python, through rpy2.
+
+It reads the R package's seurat-*.R files, and never loads the package: reticulate inside rpy2 hangs at exit.
+"""

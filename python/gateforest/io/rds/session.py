@@ -37,7 +37,10 @@ def _functions() -> Any:
     base = _r().baseenv
     base["library"](to_r("methods"))
     functions = base["new.env"](parent=base["as.environment"](to_r("package:methods")))
-    for path in sorted(Path(__file__).parent.glob("*.R")):
+    here = Path(__file__).parent
+    # A wheel brings the R package's own seurat-*.R files along. In a checkout they lie where they belong.
+    shared = sorted(here.glob("seurat-*.R")) or sorted(here.parents[3].glob("r-package/R/seurat-*.R"))
+    for path in [here / "objects.R", here / "sce.R", *shared]:
         base["sys.source"](to_r(str(path)), functions)
     return functions
 

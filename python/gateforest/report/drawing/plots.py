@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from ... import diagnostics
 from ...classify.registration import Registration
 from ...diagnostics import Inspection, View
-from ...diagnostics.plotted import before_and_after, cut_densities, gate_panels, palette, titles
+from ...diagnostics.plotted import gate_panels, palette, titles
+from ...diagnostics.ridges import registration_ridges, threshold_ridges
 from ...hierarchy import Hierarchy
 from . import agreement, counts, features, flow, ridges
 
@@ -24,12 +25,11 @@ def gate_counts(figure: Figure, view: View, split: str | None = None) -> None:
 
 
 def registration(figure: Figure, registered: Registration | None, names: Names = None) -> None:
-    ridges.registration(figure, *before_and_after(registered, names))
+    ridges.registration(figure, registration_ridges(registered, names))
 
 
 def thresholds(figure: Figure, view: View, split: str | None = None, marker: str | None = None) -> None:
-    within = titles(view.hierarchy) | {view.hierarchy.root.name: "all cells"}
-    ridges.thresholds(figure, *cut_densities(view, split, marker), view.cells.batches.names, within)
+    ridges.thresholds(figure, threshold_ridges(view, split, marker))
 
 
 def gates(

@@ -1,1 +1,0 @@
-../../../../r-package/R/seurat-write.R
