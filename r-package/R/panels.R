@@ -5,8 +5,8 @@
 #' adds.
 #'
 #' @inheritParams ClassifyCells
-#' @param group.by A metadata column of labels, by default `"celltype"`. Cells with `NA` are left out. If a run
-#'   wrote it, a parent includes the subsets below it, and the object is read as that run read it.
+#' @param group.by A metadata column of labels, by default `"celltype"`. Cells with `NA` are left out. If a
+#'   run wrote it, a parent includes the subsets below it, and the object is read as that run read it.
 #' @param size The most antibodies in a panel, by default and at most 10.
 #' @param subsets Those to find panels for. By default, all.
 #' @param antibodies Those to choose from. By default, all that every batch measured, but no controls.

@@ -24,8 +24,8 @@ PanelPlot(panels)
 \arguments{
 \item{object}{A Seurat object, of version 3 or later.}
 
-\item{group.by}{A metadata column of labels, by default \code{"celltype"}. Cells with \code{NA} are left out. If a run
-wrote it, a parent includes the subsets below it, and the object is read as that run read it.}
+\item{group.by}{A metadata column of labels, by default \code{"celltype"}. Cells with \code{NA} are left out. If a
+run wrote it, a parent includes the subsets below it, and the object is read as that run read it.}
 
 \item{size}{The most antibodies in a panel, by default and at most 10.}
 

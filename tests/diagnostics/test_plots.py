@@ -115,5 +115,7 @@ def test_plots_of_one_panel_go_into_the_users_axes(view):
         assert getattr(gf.pl, name)(view, ax=axes, **arguments) is figure
         assert axes.has_data()
     assert figure.get_size_inches().tolist() == [20, 9]
+    with pytest.raises(gf.GateforestError, match="one matplotlib Axes"):
+        gf.pl.composition(view, ax=Figure().subplots(2))
     with pytest.raises(gf.GateforestError, match="several panels"):
         gf.pl.thresholds(view, ax=Figure().subplots())

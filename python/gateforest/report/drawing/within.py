@@ -11,8 +11,12 @@ class Within:
     """Stands in for the empty figure that a drawing fills. The size and layout stay the user's."""
 
     def __init__(self, axes: Axes) -> None:
-        self._axes, self.axes = axes, [axes]
-        self.supxlabel, self.supylabel = axes.set_xlabel, axes.set_ylabel
+        if not isinstance(axes, Axes):
+            raise GateforestError(f"`ax` must be one matplotlib Axes, not a {type(axes).__name__}.")
+        self._axes, self.axes, self.supylabel = axes, [axes], axes.set_ylabel
+
+    def supxlabel(self, text: str, **_: Any) -> None:
+        self._axes.set_xlabel(f"{self._axes.get_xlabel()}\n{text}".strip())
 
     def add_gridspec(self, rows: int, columns: int) -> list[None]:
         if rows * columns > 1:
@@ -28,8 +32,10 @@ class Within:
     add_axes = add_subplot
 
     def legend(self, *entries: Any, **style: Any) -> Any:
+        drawn = self._axes.get_tightbbox() or self._axes.bbox  # counts may stand beside the frame
+        right = self._axes.transAxes.inverted().transform(drawn.max)[0]
         return self._axes.legend(
-            *entries, **style | {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1}
+            *entries, **style | {"loc": "upper left", "bbox_to_anchor": (right, 1), "ncols": 1}
         )
 
     def colorbar(self, shown: Any, **style: Any) -> Any:
