@@ -6,6 +6,7 @@ and the second is warm. A whole process reads the input, classifies it, and ends
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,10 @@ def prepare(name: str, folder: Path) -> None:
     data.obs = data.obs[["batch"]].assign(donor=[f"d{i}" for i in donor], group=np.where(donor < 3, "a", "b"))
     data.write_h5ad(folder / "cells.h5ad")
     write_for_r(data, folder)
+    genes = data.var_names[data.var["feature_types"] == tasks.GENE]
+    places = np.arange(len(genes))
+    pd.DataFrame({"gene": genes, "chromosome": places % 10 + 1, "start": places}).to_csv(folder / "genes.csv")
+    (folder / "cuts.csv").write_text("marker,name,batch,minimum,maximum,interactive\nCD3,,,1.5,2.5,False\n")
 
 
 def checked_out(commit: str, folder: Path, with_r: bool) -> dict[str, str]:
@@ -48,6 +53,8 @@ def checked_out(commit: str, folder: Path, with_r: bool) -> dict[str, str]:
         subprocess.run(
             ["R", "CMD", "INSTALL", "-l", library, folder / "r-package"], check=True, capture_output=True
         )
+        shutil.rmtree(core := library / "gateforest" / "python")
+        core.symlink_to(folder / "python")  # so that both languages find the same compiled loops
     libraries = os.pathsep.join([str(library), os.environ.get("R_LIBS", "")])
     return {**os.environ, "PYTHONPATH": str(folder / "python"), "R_LIBS": libraries}
 
@@ -92,10 +99,10 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--passes", type=int, choices=(1, 2), default=2)
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as temporary:
-        folder, versions = Path(temporary), {}
-        for name, commit in (("now", "HEAD"), ("before", arguments.beside))[: 1 + bool(arguments.beside)]:
-            versions[name] = checked_out(commit, folder / name, "r" in arguments.through)
-        prepare("400", folder)
+        folder, versions = Path(temporary), {"now": dict(os.environ)}
+        if arguments.beside:
+            versions["before"] = checked_out(arguments.beside, folder / "before", "r" in arguments.through)
+        prepare("malt2k", folder)
         for environment in versions.values():  # compiles the loops, as the first use after installing does
             measure("python", folder, environment, -1)
         for name in arguments.inputs:
@@ -107,7 +114,8 @@ def main(argv: Sequence[str]) -> None:
                 if arguments.beside:
                     times["times as fast"] = times["before"] / times["now"]
                 shown = (
-                    times.unstack(sort=False)
+                    times.unstack()
+                    .reindex(times.index.unique(0))
                     .dropna(axis=1, how="all")
                     .to_string(float_format="%.2f", na_rep="")
                 )

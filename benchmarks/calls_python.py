@@ -3,17 +3,33 @@
 The argument is the number of passes. 0 classifies and ends, and -1 runs only what has compiled loops.
 """
 
+import os
 import sys
 import time
 import warnings
+from functools import reduce
 
 import gateforest as gf
+import numpy as np
+
+EDITS = {
+    "add_subset": ("New", "CD34+"),
+    "set_gate": ("Treg", "CD25+"),
+    "remove_subsets": ("Treg",),
+    "branch": ("T",),
+    "set_thresholds": ("CD3", (1.5, 2.5)),
+    "set_landmarks": ("CD3", (1, 4)),
+    "set_marker": ("CD8", "CD8a"),
+    "set_options": ({"trees": 50},),
+    "set_name": ("mine",),
+    "set_scale": ("log1p",),
+    "save": ("saved.yaml",),
+}
 
 
 def one_pass(turn: int, draws: bool) -> None:
     def timed(name, *arguments, then=None, **options):
-        owner, _, leaf = name.rpartition(".")
-        if function := getattr(getattr(gf, owner) if owner else gf, leaf, None):
+        if function := reduce(lambda owner, part: getattr(owner, part, None), name.split("."), gf):
             start = time.perf_counter()
             result = function(*arguments, **options)
             if then:
@@ -35,9 +51,10 @@ def one_pass(turn: int, draws: bool) -> None:
     panels = timed("tl.find_panels", data)
     timed("tl.wnn", data.copy())
     reference = timed("tl.build_reference", data, "celltype")
-    reference.save("cells.reference")
+    timed("Reference.save", reference, "cells.reference")
+    timed("Reference.load", "cells.reference")
     timed("tl.map_query", data.copy(), reference)
-    compared = timed("tl.compare_conditions", data, "celltype", "group", "donor")
+    compared = timed("tl.compare_conditions", data, condition="group", sample="donor")
     if not draws:
         return
     timed("write_report", data, None, "report.html")
@@ -63,6 +80,20 @@ def one_pass(turn: int, draws: bool) -> None:
     plotted("panels", panels)
     plotted("abundance", compared)
     plotted("volcano", compared)
+    data.obsm["spatial"] = np.random.default_rng(0).random((data.n_obs, 2))
+    plotted("spatial", data)
+    timed("Model.save", model, "cells.gateforest")
+    timed("Model.load", "cells.gateforest")
+    timed("read_backed", "cells.h5ad")
+    timed("read_xenium", os.path.join(os.environ["GATEFOREST_DATA"], "xenium_mouse_brain"))
+    timed("pp.aneuploidy", data.copy(), "genes.csv")
+    timed("datasets.simulate")
+    hierarchy = timed("Hierarchy.load", "pbmc")
+    for name, arguments in EDITS.items():
+        timed(f"Hierarchy.{name}", hierarchy, *arguments)
+    other = timed("Hierarchy.from_dict", {"subsets": {"New": "CD34+"}})
+    timed("Hierarchy.graft", hierarchy, other, under="Treg")
+    timed("Hierarchy.import_thresholds", hierarchy, "cuts.csv", scale="registered")
 
 
 if __name__ == "__main__":
