@@ -1,6 +1,7 @@
 """Compiling loops. Importing this loads numba, so import its users lazily."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
@@ -8,7 +9,9 @@ import numba
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Without the GIL, so that a thread pool can run it. R's forked workers die after an OpenMP kernel."""
+    # Python's error model tests every divisor, which keeps a loop from being vectorised.
+    jit = partial(numba.njit, nogil=True, error_model="numpy")
     try:
-        return numba.njit(nogil=True, cache=True)(function)
+        return jit(cache=True)(function)
     except RuntimeError:  # no folder is writable, as in some containers
-        return numba.njit(nogil=True)(function)
+        return jit()(function)

@@ -89,4 +89,4 @@ def _predicted(values: list[np.ndarray], truths: np.ndarray, columns: list[int])
     """Learns every marker from the first cells at once, and scores the second. Unmeasured is as average."""
     usual = np.nansum(truths, axis=0) / np.maximum((~np.isnan(truths)).sum(axis=0), 1)
     projection = Projection.fit(values[0][:, columns], np.where(np.isnan(truths), usual, truths))
-    return np.nan_to_num(projection(values[1][:, columns]))
+    return np.nan_to_num(projection(values[1], columns))

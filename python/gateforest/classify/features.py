@@ -1,12 +1,13 @@
 """The features of one split's forest, named so that they can be found in other data."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data import PROTEIN, RNA
-from ..data.channels import Channel, by_channel, columns_behind
+from ..data.channels import Channel, columns_behind
 from ..data.jobs import Job
 from ..data.sums import summed
 from ..hierarchy import Marker
@@ -48,22 +49,37 @@ class FeatureReader:
 
     def job(self, rows: np.ndarray, partners: np.ndarray | None = None) -> Job:
         """`read`, to be run later. With `partners`, of simulated doublets."""
-        parts, places = [], []
-        plain: dict[str, list[int]] = {}
-        for i, channel in enumerate(self.channels):
-            if self.gates is not None and self._is_aligned(channel):
-                parts.append(
-                    Job.of(self.gates.aligned(channel, rows, self._marker(channel, rows, partners))[:, None])
-                )
-                places.append([i])
-            elif channel.found:
-                plain.setdefault(channel.modality, []).append(i)
-        parts += [
-            self._read_modality(name, [self.channels[i] for i in at], rows, partners)
-            for name, at in plain.items()
+        aligned, plain = self._plan
+        parts = [
+            Job.of(self.gates.aligned(channel, rows, self._marker(channel, rows, partners))[:, None])
+            for channel in (self.channels[i] for i in aligned)
+            if self.gates is not None
         ]
-        shape = (len(rows), len(self.features))
-        return Job(_side_by_side, *parts, places=[*places, *plain.values()], shape=shape)
+        parts += [self._read_modality(name, columns, rows, partners) for name, columns in plain.items()]
+        return Job(_side_by_side, *parts, places=self._places, batches=self.run.data.batch[rows])
+
+    @cached_property
+    def _plan(self) -> tuple[list[int], dict[str, np.ndarray]]:
+        """The positions of the aligned features, and each modality's columns that the others need."""
+        aligned = [i for i, channel in enumerate(self.channels) if self._is_aligned(channel)]
+        plain: dict[str, list[Channel]] = {}
+        for i, channel in enumerate(self.channels):
+            if i not in aligned and channel.found:
+                plain.setdefault(channel.modality, []).append(channel)
+        return aligned, {name: columns_behind(channels)[0] for name, channels in plain.items()}
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Parts by batches by features: the column of each part of `job` that holds the feature, or -1."""
+        (aligned, plain), batches = self._plan, len(self.run.channels.setting_names)
+        places = np.full((len(aligned) + len(plain), batches, len(self.channels)), -1)
+        sources = np.array([channel.columns for channel in self.channels]).T
+        for part, (name, columns) in enumerate(plain.items(), len(aligned)):
+            own = np.array([channel.modality == name for channel in self.channels]) & (sources >= 0)
+            places[part] = np.where(own, np.searchsorted(columns, sources), -1)
+        places[..., aligned] = -1
+        places[np.arange(len(aligned)), :, aligned] = 0
+        return places
 
     def _marker(self, channel: Channel, rows: np.ndarray, partners: np.ndarray | None) -> np.ndarray:
         values = self.run.markers.values[channel]
@@ -73,18 +89,17 @@ class FeatureReader:
         return summed(self.run.data, channel.modality, rows, partners, *cells).here()[:, 0]
 
     def _is_aligned(self, channel: Channel) -> bool:
-        signed = self.gates is not None and channel in self.gates.channels
         return (
-            signed
-            and channel.modality == PROTEIN
+            channel.modality == PROTEIN
+            and self.gates is not None
             and channel in self.gate_channels
+            and channel in self.gates.channels
             and bool(self.run.registration)
         )
 
     def _read_modality(
-        self, modality: str, channels: list[Channel], rows: np.ndarray, partners: np.ndarray | None
+        self, modality: str, columns: np.ndarray, rows: np.ndarray, partners: np.ndarray | None
     ) -> Job:
-        columns, sources = columns_behind(channels)
         if partners is None:
             job = self.run.data.job(modality, rows, columns)
         else:  # a source gives each row once
@@ -94,13 +109,13 @@ class FeatureReader:
             job = summed(self.run.data, modality, rows, partners, *pair)
         if modality == PROTEIN and self.run.registration:
             job = self.run.registration.job(job, rows, columns)
-        return Job(by_channel, job, columns=columns, sources=sources, batches=self.run.data.batch[rows])
+        return job
 
 
-def _side_by_side(*parts: np.ndarray, places: list[list[int]], shape: tuple[int, int]) -> np.ndarray:
-    columns = [column for own in places for column in own]
-    order = np.full(shape[1], len(columns))
-    order[columns] = np.arange(len(columns))
-    return np.concatenate([*parts, np.full((shape[0], 1), np.nan)], axis=1, dtype=np.float32).take(
-        order, axis=1
-    )
+def _side_by_side(*parts: np.ndarray, places: np.ndarray, batches: np.ndarray) -> np.ndarray:
+    from ..data.kernel import copy_columns
+
+    block = np.full((len(batches), places.shape[2]), np.nan, dtype=np.float32)
+    for part, own in zip(parts, places, strict=True):
+        copy_columns(np.require(part, np.float32, "CW"), own, batches.astype(np.intp), block)
+    return block

@@ -76,7 +76,8 @@ def select_features(
             columns = _screen(
                 run, modality, np.flatnonzero(mask), rows[sample], labels[sample], most
             ).tolist()
-            chosen += [Feature(modality, names[i], names[:i].count(names[i])) for i in columns]
+            places = run.data.cells.modalities[modality].places
+            chosen += [Feature(modality, names[i], places[names[i]].index(i)) for i in columns]
     return chosen
 
 

@@ -62,8 +62,5 @@ def columns_of(features: Sequence[Feature], modality: str) -> list[int]:
 def with_projections(
     values: np.ndarray, features: list[Feature], projections: dict[str, Projection]
 ) -> np.ndarray:
-    scores = [
-        projection(values.take(columns_of(features, name), axis=1))
-        for name, projection in projections.items()
-    ]
+    scores = [projection(values, columns_of(features, name)) for name, projection in projections.items()]
     return np.hstack([values, *scores])

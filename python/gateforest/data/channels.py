@@ -74,12 +74,15 @@ class Channels:
 
     def of_feature(self, modality: str, name: str, repeat: int) -> Channel:
         """A feature that a model names. `repeat` counts the earlier features of the very same name."""
-        features, columns = self.features(modality), []
-        for batch in range(len(self.setting_names)):
+        features, batches = self.features(modality), len(self.setting_names)
+
+        def column(batch: int) -> int:
             positions = self._positions(modality, name, batch)
             one_name = len({features[i] for i in positions}) == 1
-            columns.append(positions[repeat] if one_name and repeat < len(positions) else -1)
-        return Channel(modality, tuple(columns), Marker(name, modality))
+            return positions[repeat] if one_name and repeat < len(positions) else -1
+
+        columns = tuple(map(column, range(batches))) if modality == PROTEIN else (column(0),) * batches
+        return Channel(modality, columns, Marker(name, modality))
 
     def features(self, modality: str) -> list[str]:
         if modality == META:
@@ -148,7 +151,10 @@ class Channels:
         return [live[i] for i in found] or list(self._matched(modality, name)[:1])
 
     def _match(self, modality: str, name: str) -> tuple[int, ...]:
-        return match_feature(name, self.features(modality), kind=kind_of(modality)).positions
+        known = self.data.cells.modalities[modality]
+        return tuple(
+            known.places.get(name) or match_feature(name, known.features, kind=kind_of(modality)).positions
+        )
 
     def _column(self, marker: Marker, batch: int) -> int:
         modality = self.modality(marker)

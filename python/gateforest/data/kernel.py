@@ -1,4 +1,4 @@
-"""The compiled ways to read rows of a sparse matrix."""
+"""The compiled ways to read rows of a matrix."""
 
 import numpy as np
 
@@ -38,14 +38,35 @@ def fill_block(
     most = 1
     for row in rows:
         most = max(most, indptr[row + 1] - indptr[row] + 1)
-    kept = np.empty(most, dtype=np.uint64)
+    kept, wanted = np.empty(most, dtype=np.uint64), place >= 0  # a byte a column stays in the nearest cache
     for i, row in enumerate(rows):
         filled = np.uint64(0)
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             kept[filled] = at
-            filled += np.uint64(place[np.uint64(indices[at])] >= 0)
+            filled += np.uint64(wanted[np.uint64(indices[at])])
         for at in kept[:filled]:
             block[i, np.uint32(place[np.uint64(indices[at])])] += np.float32(data[at])
+
+
+@compiled
+def copy_columns(values: np.ndarray, places: np.ndarray, batches: np.ndarray, block: np.ndarray) -> None:
+    """`places` is batches by the block's columns: the column of `values` to put there, or -1 for none."""
+    used = np.flatnonzero((places >= 0).sum(axis=0)).astype(np.uint32)
+    for cell in range(len(block)):
+        own = places[batches[cell]]
+        for column in used:
+            if own[column] >= 0:
+                block[cell, column] = values[cell, np.uint32(own[column])]
+
+
+@compiled
+def scaled_rows(data: np.ndarray, indptr: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """The values of a CSR matrix times their row's factor, and at least 0."""
+    scaled = np.empty_like(data)
+    for row, factor in enumerate(factors):
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            scaled[at] = max(data[at], np.float32(0)) * factor
+    return scaled
 
 
 @compiled

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -47,6 +48,14 @@ class Modality:
             self.panel[cells[rows]] = i
             self._row[cells[rows]] = rows
             self.panels[i, self._positions[i]] = True
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """The positions of each name among the features."""
+        places: dict[str, list[int]] = {}
+        for position, name in enumerate(self.features):
+            places.setdefault(name, []).append(position)
+        return places
 
     def of(self, rows: np.ndarray) -> "Modality":
         """Some of the cells, on the same pieces."""

@@ -84,13 +84,14 @@ class Normalised:
 
     def read_sparse(self, name: str, rows: np.ndarray) -> sp.csr_matrix:
         """Every feature of a modality too wide to hold densely. Unmeasured reads as zero."""
+        from .kernel import scaled_rows
+
         block = self.cells.modalities[name].sparse(rows)
         if not self.is_counts(name):
             block.data = np.nan_to_num(block.data)
             return block
-        values = np.maximum(block.data, 0)
-        if name == RNA:
-            values *= np.repeat(self.size_factors(rows), np.diff(block.indptr))
+        factors = self.size_factors(rows) if name == RNA else np.ones(len(rows), dtype=np.float32)
+        values = scaled_rows(block.data, block.indptr, factors)
         return sp.csr_matrix((np.log1p(values, out=values), block.indices, block.indptr), shape=block.shape)
 
     def in_panel(self, name: str) -> np.ndarray:

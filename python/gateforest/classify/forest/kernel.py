@@ -1,10 +1,34 @@
-"""The compiled walk through a forest."""
+"""The compiled loops that apply a forest: its projections, and the walk through its trees."""
 
 import numpy as np
 
 from ...compiled import compiled
 
 ABREAST = 128
+
+
+@compiled
+def project(values: np.ndarray, columns: np.ndarray, centre: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`weights` is classes by `columns`. Each cell is summed in one order, whatever block it comes in."""
+    scores = np.empty((len(values), len(weights)), dtype=np.float32)
+    sums, centred = np.empty((len(weights), ABREAST)), np.empty(ABREAST)
+    known = np.empty(ABREAST, dtype=np.bool_)
+    for start in range(0, len(values), ABREAST):
+        cells = values[start : start + ABREAST]
+        sums[:], known[:] = 0, False
+        for j, column in enumerate(columns):
+            for cell in range(len(cells)):
+                value = cells[cell, column] - centre[j]
+                centred[cell] = value if value == value else 0
+                known[cell] |= value == value
+            for k in range(len(weights)):
+                weight = weights[k, j]
+                for cell in range(len(cells)):
+                    sums[k, cell] += weight * centred[cell]
+        for cell in range(len(cells)):
+            for k in range(len(weights)):
+                scores[start + cell, k] = sums[k, cell] if known[cell] else np.nan
+    return scores
 
 
 @compiled
@@ -25,6 +49,11 @@ def vote(
         for root in roots:
             _descend(cells, root, feature, threshold, children, nodes)
             for cell in range(len(cells)):
+                if feature[nodes[cell]] < 0:
+                    leaf, own = np.uint32(children[nodes[cell], 0]), np.uint64(start + cell)
+                    for k in range(leaves.shape[1]):
+                        votes[own, k] += leaves[leaf, k]
+                    continue
                 node, share, pending = np.int32(nodes[cell]), 1.0, 0
                 while True:
                     if feature[node] >= 0:

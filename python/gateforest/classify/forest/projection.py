@@ -1,5 +1,6 @@
 """One weighted sum of many noisy features for each class, which a tree can use in a single step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,15 +34,14 @@ class Projection:
         leverage = np.concatenate(in_blocks(leverage_of, len(values), threads))[:, None]
         return ridge.projection, (ridge.design @ ridge.weights - leverage * ridge.targets) / (1 - leverage)
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
+    def __call__(self, values: np.ndarray, columns: Sequence[int] | np.ndarray | None = None) -> np.ndarray:
         """An unmeasured feature counts as average, and a cell with none of them has no scores."""
-        centred = values - self.centre
-        if not np.isnan(centred.sum()):
-            return (centred.astype(float) @ self.weights).astype(np.float32)
-        missing = np.isnan(centred)
-        scores = np.where(missing, 0, centred).astype(float) @ self.weights
-        scores[missing.all(axis=1)] = np.nan
-        return scores.astype(np.float32)
+        from .kernel import project
+
+        columns = np.arange(values.shape[1]) if columns is None else columns
+        values = np.require(values, np.float32, "CW")
+        weights = np.array(self.weights.T, dtype=np.float32, order="C")
+        return project(values, np.array(columns, dtype=np.uint32), self.centre.astype(np.float32), weights)
 
 
 class _Ridge:

@@ -43,20 +43,23 @@ class Levels:
     """One batch. The grid is terms with a sign, by negative levels, by contrasts."""
 
     def __init__(self, populations: Populations, *, leaky: bool = False) -> None:
+        from .levels_kernel import densities
+
         self.populations, self._sample = populations, populations.sample
         stains = self._sample.stains(leaky=leaky)
         self._origin, self._reach = np.array([s.origin for s in stains]), np.array([s.reach for s in stains])
-        self._scatter = np.reshape([s.scatter for s in stains], (-1, 2)).T
+        self._grid = self._grids(np.reshape([s.scatter for s in stains], (-1, 2)))
         self._prior = np.reshape([s.negative for s in stains], (-1, len(NEGATIVES), 1)) + np.log(_CONTRAST)
         self._prior += VALLEYS * self._valleys()
-        self._densities = self._density(populations.levels, populations.errors)
+        self._densities = densities(
+            self._grid, *self._by_term(populations.levels - self._origin, populations.errors)
+        )
         apart = (populations.levels[:, None] - populations.levels) / (ALIKE * self._reach)
         alike = np.exp(-0.5 * (apart**2).sum(axis=2)) @ populations.sizes
         weights = EVIDENCE * populations.sizes / alike * np.log1p(alike / 20) / np.log1p(1000 / 20)
         self._weights = np.tile(weights, (len(stains), 1))
-        if (
-            not self._sample.mixed
-        ):  # slices of one population would each vouch for the narrower, negative state
+        if not self._sample.mixed:
+            # Slices of one population would each vouch for the narrower, negative state.
             repeats = np.einsum("pqt,q->tp", np.exp(-0.5 * apart**2), weights)
             self._weights *= np.minimum(1, EVIDENCE / repeats)
         self.states = np.nan_to_num(populations.given, nan=0.5)
@@ -76,13 +79,15 @@ class Levels:
 
     def update(self, shared: np.ndarray | float) -> None:
         """`shared` is the logarithm of what the other batches add to the prior."""
+        from .levels_kernel import in_either_state
+
         if len(dim := self._sample.dim):
-            either, positive = self._mixed(self._densities, self._expected)
+            own, either = self.populations, in_either_state(self._densities, *self._by_term(self._expected))
             weights = self._weights * np.where(dim[:, None] < 0, 1, self.states.T[dim])
-            fit = np.einsum("tnkp,tp->tnk", np.log(either), weights.astype(np.float32)) + self._prior
-            self._fit = fit
+            fit = weights.astype(np.float32)[:, None] @ np.log(either, out=either)
+            fit = self._fit = fit.reshape(self._prior.shape) + self._prior
             self.alone, self._posterior = softmax(fit, axis=(1, 2)), softmax(fit + shared, axis=(1, 2))
-            self.states = _states(self._posterior, positive, self._expected, self.populations.given)
+            self.states = self._states(self._posterior, own.levels, own.errors, self._expected, own.given)
         self._expected = (self._expected + self._sample.terms.expected(self.states)) / 2
 
     def judge(self, shares: np.ndarray, *, shown: np.ndarray | bool | None = None) -> np.ndarray:
@@ -97,9 +102,7 @@ class Levels:
         faint = CONTRASTS + np.minimum(NEGATIVES[:, None], 0) / self._reach[:, None, None] < CONTRAST[0]
         posterior = self._posterior * np.where(unshown[:, None, None] & faint, 1e-12, 1)
         posterior /= posterior.sum(axis=(1, 2), keepdims=True)
-        expected = made_of @ self._expected
-        positive = self._mixed(self._density(levels, errors), expected)[1]
-        return _states(posterior, positive, expected, made_of @ populations.given)
+        return self._states(posterior, levels, errors, made_of @ self._expected, made_of @ populations.given)
 
     def shown(self, shares: np.ndarray) -> np.ndarray:
         """For each term with a sign, whether these groups differ in it, or from the rest of the batch."""
@@ -142,43 +145,38 @@ class Levels:
             depths[i] = np.interp(midway + room, GRID, depth)
         return depths
 
-    def _density(self, means: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """If negative, and if positive: terms by negative levels by contrasts by populations."""
-        reach = self._reach[:, None, None, None]
-        contrast = (reach * CONTRASTS[:, None]).astype(np.float32)
-        height = ((means - self._origin).T[:, None, None] - NEGATIVES[:, None, None]).astype(np.float32)
-        low, high = (
-            np.sqrt(errors.T[:, None, None] + least**2 * reach / USUAL_REACH + (share * contrast) ** 2)
-            for least, share in zip(SCATTER, self._scatter[..., None, None, None], strict=True)
+    def _grids(self, scatter: np.ndarray) -> np.ndarray:
+        """As `levels_kernel` takes them. `scatter` is each term's, as a `Stain` has it."""
+        reach = self._reach[:, None]
+        contrast = reach * np.tile(CONTRASTS, len(NEGATIVES))
+        negative = np.broadcast_to(NEGATIVES.repeat(len(CONTRASTS)), contrast.shape)
+        variances = (
+            least**2 * reach / USUAL_REACH + (share[:, None] * contrast) ** 2
+            for least, share in zip(SCATTER, scatter.T, strict=True)
         )
-        negative = _t(height, low.astype(np.float32))
-        positive = _t(height - contrast, high.astype(np.float32))
-        # The wider distribution must not win far out on the other's side.
-        return (
-            np.where(height > contrast, np.minimum(negative, positive / 1000), negative),
-            np.where(height < 0, np.minimum(positive, negative / 1000), positive),
+        return np.stack([negative, contrast, *variances], axis=1, dtype=np.float32)
+
+    def _by_term(self, *tables: np.ndarray) -> list[np.ndarray]:
+        return [np.array(own.T[: len(self._reach)], dtype=np.float32, order="C") for own in tables]
+
+    def _states(
+        self,
+        posterior: np.ndarray,
+        levels: np.ndarray,
+        errors: np.ndarray,
+        expected: np.ndarray,
+        given: np.ndarray,
+    ) -> np.ndarray:
+        """What the gates expected is taken out again, so that they don't hear their own word back."""
+        from .levels_kernel import positive_chances
+
+        groups = self._by_term(levels - self._origin, errors, expected)
+        chances = positive_chances(self._grid, *groups, posterior.reshape(-1, _USUAL.size))
+        states, signed = expected.copy(), slice(len(posterior))
+        states[:, signed] = expit(
+            logit(chances.clip(1e-6, 1 - 1e-6)) - logit(expected[:, signed].clip(1e-6, 1 - 1e-6))
         )
-
-    def _mixed(
-        self, densities: tuple[np.ndarray, ...], expected: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The density in either state, and the positive state's share of it."""
-        prior = expected.T[: len(self._reach), None, None].astype(np.float32)
-        positive = prior * densities[1]
-        either = positive + (1 - prior) * densities[0] + np.float32(1e-30)
-        return either, positive / either
-
-
-def _states(
-    posterior: np.ndarray, positive: np.ndarray, expected: np.ndarray, given: np.ndarray
-) -> np.ndarray:
-    """What the gates expected is taken out again, so that they don't hear their own word back."""
-    chances = np.einsum("tnk,tnkp->pt", posterior.astype(np.float32), positive).astype(float)
-    states, signed = expected.copy(), slice(len(posterior))
-    states[:, signed] = expit(
-        logit(chances.clip(1e-6, 1 - 1e-6)) - logit(expected[:, signed].clip(1e-6, 1 - 1e-6))
-    )
-    return np.where(np.isnan(given), states, given)
+        return np.where(np.isnan(given), states, given)
 
 
 def settle(batches: Sequence[Levels], automatic: Sequence[Levels]) -> None:
@@ -211,12 +209,10 @@ def _from_the_others(batches: Sequence[Levels]) -> list[np.ndarray]:
     return shared
 
 
-def _t(offset: np.ndarray | float, scale: np.ndarray | float) -> np.ndarray:
-    """The density of a t distribution with 7 degrees of freedom, which needs no power function."""
-    base = 1 + (offset / scale) ** 2 / 7
-    return 0.385 / np.square(np.square(base)) / scale
+def _heavy_tailed(offset: np.ndarray, scale: float) -> np.ndarray:
+    return (1 + (offset / scale) ** 2 / 7) ** -4
 
 
-_CONTRAST = _t(np.log(CONTRASTS / CONTRAST[0]), CONTRAST[1])
-_USUAL = _t(NEGATIVES, 1.5)[:, None] * _CONTRAST
+_CONTRAST = _heavy_tailed(np.log(CONTRASTS / CONTRAST[0]), CONTRAST[1])
+_USUAL = _heavy_tailed(NEGATIVES, 1.5)[:, None] * _CONTRAST
 _USUAL /= _USUAL.sum()

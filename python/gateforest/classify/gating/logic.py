@@ -50,7 +50,7 @@ def _evaluate(gate: Gate, truth: Truth) -> Verdict:
         value, measured = _evaluate(gate.term, truth)
         if isinstance(gate, Not):
             return Verdict(1 - value, measured)
-        return Verdict(np.where(measured, value, np.nan), np.ones_like(measured))
+        return Verdict(value if measured.all() else np.where(measured, value, np.nan), np.ones_like(measured))
     values, known = zip(*(_evaluate(term, truth) for term in gate.terms), strict=True)
     if isinstance(gate, First):
         return Verdict(np.select(known, values, UNKNOWN), np.any(known, axis=0))

@@ -61,6 +61,7 @@ class Mixture:
         others = {name: scores / scores.std(axis=0) for name, scores in sample.space.others.items()}
         self._others = np.hstack([np.empty((len(groups), 0)), *others.values()])
         self._panel, self._likelihood = others.get(PROTEIN, self._others[:, :0]), np.empty_like(self.shares)
+        self._floor = np.diag(1e-3 + 0.01 * self._values.var(axis=0))
         self._narrow = self._pooled(self._values - group_means(self._values, groups)[groups])
         self._fit(POPULATION_SAY * np.log(by_cell[:, self.classes] + 1e-3) + self._forbidden())
 
@@ -86,14 +87,14 @@ class Mixture:
         return host
 
     def _fit(self, prior: np.ndarray) -> None:
-        values, everyone, pull = self._values, np.ones(len(prior)), np.ones_like(self.shares)
-        broad = _component(values, everyone, everyone, self._pooled(values * 0))[0] + np.log(len(values))
+        values, everyone, pull = self._values, np.ones((1, len(prior))), np.ones_like(self.shares.T)
+        centred = np.vstack([(values - values.mean(axis=0)).T, everyone])
+        broad = _components(centred, everyone, everyone, self._pooled(values * 0))[0][0] + np.log(len(values))
         others = np.zeros(1)
         for step in range(ROUNDS):
             means = self.shares.T @ values / (self.shares.sum(axis=0)[:, None] + 1e-9)
             pooled = self._pooled(values - means[self.shares.argmax(axis=1)])
-            for k, share in enumerate(self.shares.T):
-                self._likelihood[:, k], pull[:, k] = _component(values, share, pull[:, k], pooled)
+            self._likelihood.T[:], pull = _components(centred, self.shares.T, pull, pooled)
             self._likelihood += np.log(np.maximum(self.shares.sum(axis=0), self._least) + 1e-3)
             if step % 3 == 1:
                 others = self._by_other_features()
@@ -154,7 +155,7 @@ class Mixture:
         return bool((np.abs(means[0] - means[1]) > 0.5).any())
 
     def _pooled(self, residuals: np.ndarray) -> np.ndarray:
-        return residuals.T @ residuals / len(residuals) + np.diag(1e-3 + 0.01 * self._values.var(axis=0))
+        return residuals.T @ residuals / len(residuals) + self._floor
 
     def _stand_apart(self, one: np.ndarray, other: np.ndarray, far: float) -> bool:
         """By their markers, or else by a dip in all their features, as types do that share a faint stain."""
@@ -209,17 +210,23 @@ def _covariance(
     return ((centred.T * weights) @ centred + prior * usual) / (cells + prior)
 
 
-def _component(
-    values: np.ndarray, share: np.ndarray, pull: np.ndarray, pooled: np.ndarray
+def _components(
+    values: np.ndarray, shares: np.ndarray, pull: np.ndarray, pooled: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The log-likelihoods, and the weights that keep outliers from pulling it in the next round."""
-    weights, cells, degrees = share * pull + 1e-12, share.sum() + 1e-3, DEGREES + values.shape[1]
-    centred = values - weights @ values / weights.sum()
-    root = np.linalg.cholesky(_covariance(centred, weights, cells, pooled, PRIOR_CELLS))
-    white = np.linalg.inv(root) @ centred.T
-    squared = np.einsum("ji,ji->i", white, white)
-    likelihood = -np.log(np.diag(root)).sum() - degrees / 2 * np.log1p(squared / DEGREES)
-    return likelihood, degrees / (DEGREES + squared)
+    """The log-likelihoods, and the weights that keep outliers from pulling a component in the next round.
+
+    `values` is markers by cells, centred and with a last row of ones. The rest is components by cells.
+    """
+    width, cells = len(pooled), shares.sum(axis=1)[:, None, None] + 1e-3
+    moments = np.array([(own := values * root) @ own.T for root in np.sqrt(shares * pull + 1e-12)])
+    means = moments[:, :-1, -1:] / moments[:, -1:, -1:]
+    scatter = moments[:, :-1, :-1] - means * moments[:, -1:, :-1]
+    roots = np.linalg.cholesky((scatter + PRIOR_CELLS * pooled) / (cells + PRIOR_CELLS))
+    inverses = np.linalg.inv(roots)
+    whitening = np.concatenate([inverses, -inverses @ means], axis=2)
+    squared = np.array([np.einsum("ji,ji->i", white := own @ values, white) for own in whitening])
+    volumes, degrees = np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1), DEGREES + width
+    return -volumes[:, None] - degrees / 2 * np.log1p(squared / DEGREES), degrees / (DEGREES + squared)
 
 
 def _discriminant(values: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -134,8 +134,10 @@ def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.nd
     variance, order = square - mean**2, np.lexsort((signature, np.abs(mean)))
     order = order[variance[order] > 0]
     size, expected = np.abs(mean) + 1e-9, np.zeros(len(columns))
-    for alike in np.array_split(order, len(order) // 100 + 1) if len(order) else ():
-        ratios = np.sort(variance[alike] / size[alike])  # NumPy's median takes ten times as long
-        expected[alike] = size[alike] * (ratios[len(alike) // 2] + ratios[(len(alike) - 1) // 2]) / 2
+    width, longer = divmod(len(order), len(order) // 100 + 1)
+    for part, length in zip(np.split(order, [longer * (width + 1)]), (width + 1, width), strict=True):
+        if len(part):
+            alike = part.reshape(-1, length)
+            expected[alike] = size[alike] * np.median(variance[alike] / size[alike], axis=1, keepdims=True)
     excess = ((variance - expected) / np.sqrt(expected + 0.02))[order]
     return np.sort(columns[order[np.argsort(-excess, kind="stable")[:GENES]]])
