@@ -12,4 +12,6 @@ def table(columns: str, rows: Iterable[Row]) -> pd.DataFrame:
     """`columns` are names, each with `:i`, `:f` or `:b` unless it is text, so an empty table has types."""
     types = {"": str, "f": float, "i": "int64", "b": bool}
     schema = {name: types[kind] for name, _, kind in (word.partition(":") for word in columns.split())}
-    return pd.DataFrame(list(rows), columns=list(schema)).astype(schema)
+    values = list(zip(*rows, strict=True)) or [()] * len(schema)
+    pairs = zip(schema.items(), values, strict=True)
+    return pd.DataFrame({name: pd.Series(own, dtype=kind) for (name, kind), own in pairs}, copy=False)

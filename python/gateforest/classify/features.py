@@ -117,5 +117,5 @@ def _side_by_side(*parts: np.ndarray, places: np.ndarray, batches: np.ndarray) -
 
     block = np.full((len(batches), places.shape[2]), np.nan, dtype=np.float32)
     for part, own in zip(parts, places, strict=True):
-        copy_columns(np.require(part, np.float32, "CW"), own, batches.astype(np.intp), block)
+        copy_columns(np.require(part, np.float32, ["C", "W"]), own, batches.astype(np.intp), block)
     return block

@@ -152,9 +152,7 @@ class Channels:
 
     def _match(self, modality: str, name: str) -> tuple[int, ...]:
         known = self.data.cells.modalities[modality]
-        return tuple(
-            known.places.get(name) or match_feature(name, known.features, kind=kind_of(modality)).positions
-        )
+        return known.places.get(name) or match_feature(name, known.features, kind=kind_of(modality)).positions
 
     def _column(self, marker: Marker, batch: int) -> int:
         modality = self.modality(marker)

@@ -38,12 +38,12 @@ def fill_block(
     most = 1
     for row in rows:
         most = max(most, indptr[row + 1] - indptr[row] + 1)
-    kept, wanted = np.empty(most, dtype=np.uint64), place >= 0  # a byte a column stays in the nearest cache
+    kept = np.empty(most, dtype=np.uint64)
     for i, row in enumerate(rows):
         filled = np.uint64(0)
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             kept[filled] = at
-            filled += np.uint64(wanted[np.uint64(indices[at])])
+            filled += np.uint64(place[np.uint64(indices[at])] >= 0)
         for at in kept[:filled]:
             block[i, np.uint32(place[np.uint64(indices[at])])] += np.float32(data[at])
 

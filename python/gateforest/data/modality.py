@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import scipy.sparse as sp
 
+from ..names.matching import places_of
 from .jobs import Job
 from .sources import MatrixSource, Source, reading, stacked
 
@@ -50,12 +51,8 @@ class Modality:
             self.panels[i, self._positions[i]] = True
 
     @cached_property
-    def places(self) -> dict[str, list[int]]:
-        """The positions of each name among the features."""
-        places: dict[str, list[int]] = {}
-        for position, name in enumerate(self.features):
-            places.setdefault(name, []).append(position)
-        return places
+    def places(self) -> dict[str, tuple[int, ...]]:
+        return places_of(self.features)
 
     def of(self, rows: np.ndarray) -> "Modality":
         """Some of the cells, on the same pieces."""

@@ -15,11 +15,12 @@ ERROR = "error"
 
 def attention(view: View) -> pd.DataFrame:
     """Worst first, one row for each cause. An error stops `classify`, and a warning may mean wrong labels."""
-    found = (
-        findings(view.judged, view.hierarchy)[["severity", "topic", "node", "message"]].to_numpy().tolist()
-    )
-    rows = [*((ERROR, "Hierarchy", "", error) for error in view.errors()), *_failed_stains(view), *found]
-    return table("severity topic node message", [*rows, *_registration(view)])
+    columns = "severity topic node message"
+    if (key := ("attention", "")) not in view.rows_of:
+        found = findings(view.judged, view.hierarchy)[columns.split()].to_numpy().tolist()
+        errors = ((ERROR, "Hierarchy", "", error) for error in view.errors())
+        view.rows_of[key] = [*errors, *_failed_stains(view), *found, *_registration(view)]
+    return table(columns, view.rows_of[key])
 
 
 def opening(found: pd.DataFrame) -> pd.Series:

@@ -12,7 +12,7 @@ from ..data.channels import Channel
 from ..data.normalised import evenly
 from ..hierarchy import Sign, Subset
 from ..tables import Row, table
-from .values import LOG_COUNTS, MOST_CELLS, curve, grid_for, scale_of, shown
+from .values import BINS, LOG_COUNTS, MOST_CELLS, curve, grid_for, scale_of, shown
 from .view import Gated, View, by_split
 
 CLEAR_DEPTH = 0.5
@@ -41,7 +41,7 @@ def densities(view: View, split: str | None = None, marker: str | None = None) -
 
     A gene's curve is of the cells in which it was detected, and `undetected` is the share of the others.
     """
-    parts = [table("node marker batch scale x:f density:f undetected:f", [])]
+    rows, curves = [], [np.empty((2, 0))]
     for node in view.splits_and_states(split):
         if (gated := view.gated(node)) is None:
             continue
@@ -54,12 +54,13 @@ def densities(view: View, split: str | None = None, marker: str | None = None) -
             drawn = {batch: sample[sample != 0] if is_gene else sample for batch, sample in samples.items()}
             edges = grid_for(list(drawn.values()), np.r_[marks, [0.0] * is_gene])
             for batch, sample in drawn.items():
-                x, density = curve(sample, edges)
-                names = {"node": node.name, "marker": name, "batch": view.cells.batches.names[batch]}
-                own = pd.DataFrame({**names, "scale": scale_of(gated.gates.markers, channel), "x": x})
+                curves.append(np.array(curve(sample, edges)))
                 undetected = 1 - len(sample) / len(samples[batch]) if is_gene else np.nan
-                parts.append(own.assign(density=density, undetected=undetected))
-    return pd.concat(parts, ignore_index=True)
+                scale = scale_of(gated.gates.markers, channel)
+                rows.append((node.name, name, view.cells.batches.names[batch], scale, 0, 0, undetected))
+    found = table("node marker batch scale x:f density:f undetected:f", rows)
+    x, density = np.hstack(curves)
+    return found.loc[found.index.repeat(BINS)].assign(x=x, density=density).reset_index(drop=True)
 
 
 @by_split("marker batch cells:i negative:f gap:f positive:f depth:f quality")

@@ -1,7 +1,8 @@
 """The hierarchy as a drawing: a colour and a place for each subset."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,15 +28,32 @@ _TO_RGB = np.array(
 
 def colours(hierarchy: Hierarchy) -> pd.DataFrame:
     """Each lineage has an arc of the hue circle, and shares it out among its subsets."""
+    return table("subset colour", [*_chosen(_outline(hierarchy.root)), (UNASSIGNED, GREY)])
+
+
+class _Node(NamedTuple):
+    """All of a subset that its colour depends on."""
+
+    name: str
+    children: tuple["_Node", ...]
+    leaves: int
+
+
+def _outline(subset: Subset) -> _Node:
+    children = tuple(map(_outline, subset.children))
+    return _Node(subset.name, children, sum(child.leaves for child in children) or 1)
+
+
+@lru_cache(maxsize=8)
+def _chosen(root: _Node) -> list[tuple[str, str]]:
     lab, codes = _candidates()
     nearest = np.full(len(lab), np.inf)
     chosen: dict[str, int] = {}
-    siblings = {child.name: split.children for split in hierarchy.splits for child in split.children}
-    arcs = list(_arcs(hierarchy.root, FIRST_HUE, FIRST_HUE + 360))[1:]
-    muted = {split.name for split in hierarchy.splits} - {top.name for top in hierarchy.root.children}
-    for i, (subset, start, end) in enumerate(sorted(arcs, key=lambda arc: _turn(arc[0], hierarchy))):
-        hue = np.radians((start + end) / 2)
-        lightness, chroma = (0.6, 0.06) if subset.name in muted else (LIGHTNESS[i % len(LIGHTNESS)], 0.15)
+    top, *arcs = _arcs(root, FIRST_HUE, FIRST_HUE + 360)
+    siblings = {child.name: node.children for node, *_ in (top, *arcs) for child in node.children}
+    for i, (subset, start, end) in enumerate(sorted(arcs, key=lambda arc: _turn(arc[0], root))):
+        hue, muted = np.radians((start + end) / 2), subset.children and subset not in root.children
+        lightness, chroma = (0.6, 0.06) if muted else (LIGHTNESS[i % len(LIGHTNESS)], 0.15)
         beside = [chosen[own.name] for own in siblings[subset.name] if own.name in chosen]
         nearest_sibling = np.linalg.norm(lab[:, None] - lab[beside], axis=2).min(axis=1, initial=np.inf)
         # Lightness gives way before hue does, and both before two colours come too close.
@@ -43,18 +61,17 @@ def colours(hierarchy: Hierarchy) -> pd.DataFrame:
         crowding = 2 * np.maximum(APART - nearest, 0) + 6 * np.maximum(SIBLINGS_APART - nearest_sibling, 0)
         chosen[subset.name] = int((np.linalg.norm(offset, axis=1) + crowding).argmin())
         nearest = np.minimum(nearest, np.linalg.norm(lab - lab[chosen[subset.name]], axis=1))
-    named = [(subset.name, codes[chosen[subset.name]]) for subset in hierarchy.subsets]
-    return table("subset colour", [*named, (UNASSIGNED, GREY)])
+    return [(subset.name, codes[chosen[subset.name]]) for subset, *_ in arcs]
 
 
-def _turn(subset: Subset, hierarchy: Hierarchy) -> int:
+def _turn(subset: _Node, root: _Node) -> int:
     """Lineages choose their colours first and leaves next, because most cells are drawn in those."""
-    return 0 if subset in hierarchy.root.children else 2 if subset.children else 1
+    return 0 if subset in root.children else 2 if subset.children else 1
 
 
-def _arcs(node: Subset, start: float, end: float) -> Iterator[tuple[Subset, float, float]]:
+def _arcs(node: _Node, start: float, end: float) -> Iterator[tuple[_Node, float, float]]:
     yield node, start, end
-    sizes = np.array([sum(not s.children for s in child.walk()) ** 0.75 for child in node.children])
+    sizes = np.array([child.leaves**0.75 for child in node.children])
     for child, size in zip(node.children, sizes / (sizes.sum() or 1) * (end - start), strict=True):
         yield from _arcs(child, start + 0.06 * size, start + 0.94 * size)
         start += size

@@ -84,12 +84,11 @@ def rank_sum(own: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]
         return wins / (m * n), np.fmin(p_values, 1)
 
 
-def column_means(values: np.ndarray) -> np.ndarray:
-    """Without the NaNs, and NaN where a column has nothing else."""
-    known = ~np.isnan(values)
-    return values.sum(axis=0, where=known, dtype=float) / np.where(
-        known.any(axis=0), known.sum(axis=0), np.nan
-    )
+def column_means(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Over the rows of each mask, without the NaNs. NaN where a column has nothing else."""
+    known, weights = np.isfinite(values), np.vstack(list(masks)).astype(float)
+    sums, sizes = weights @ np.where(known, values, 0), weights.astype(np.float32) @ known
+    return (sums / np.where(sizes > 0, sizes, np.nan)).reshape(*masks.shape[:-1], -1)
 
 
 def adjusted(p_values: np.ndarray, tests: int) -> np.ndarray:
@@ -124,18 +123,16 @@ def _compare(view: Inspection, split: Subset, ranked: pd.DataFrame) -> Iterator[
     with np.errstate(over="ignore"):
         linear = np.maximum(np.expm1(raw), 0)
     found = np.where(is_antibody, detected(PROTEIN, values), detected(RNA, values)) + 0 * values
-    for child, sides in zip(split.children, groups, strict=True):
-        own, rest = (np.searchsorted(rows, side) for side in sides)
+    masks = np.array([[np.isin(rows, side) for side in sides] for sides in groups])
+    averages = (column_means(own, masks) for own in (values, linear, found))
+    for child, (own, rest), means, levels, shares in zip(split.children, masks, *averages, strict=True):
         auroc, p_value = rank_sum(values[own], values[rest])
-        means, levels, shares = (
-            np.array([column_means(v[own]), column_means(v[rest])]) for v in (values, linear, found)
-        )
         # A pseudocount that doesn't depend on the group's size, so that a silent gene has no fold change.
         with np.errstate(invalid="ignore"):
             fold = np.where(is_logged, np.subtract(*np.log2(levels + 0.01)), np.nan)
         direction = np.select([means[0] > means[1], means[0] < means[1]], ["up", "down"], "same")
         numbers = np.vstack([auroc, fold, means, shares, shares[0] - shares[1], p_value]).T
-        for i in np.flatnonzero(~np.isnan(auroc)):
+        for i in np.flatnonzero(~np.isnan(auroc)).tolist():
             row = features[i]
             named = split.name, child.name, row.rank, row.modality, row.feature, row.importance, row.in_gate
-            yield *named, direction[i], *numbers[i]
+            yield *named, direction[i], *numbers[i].tolist()

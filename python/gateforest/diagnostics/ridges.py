@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..classify.registration import Registration
 from ..errors import GateforestError, listing
+from ..tables import table
 from .densities import densities, thresholds
 from .plotted import Plot, require
 from .registered import Features, registration_densities, registration_landmarks
@@ -65,7 +66,7 @@ def _ridges(
     marks = marks.merge(curves[[*keys, "batch", "panel", "base"]].drop_duplicates())
     marks["top"] = marks["base"] + 0.8 * rise
     at = marks.set_index(["panel", "base", "mark"])["x"].to_dict()
-    areas: list[pd.DataFrame] = []
+    areas: list[tuple[int, str, np.ndarray]] = []
     for (panel, base), own in curves.groupby(["panel", "base"], sort=False):
         if "stage" in own:
             regions, ends = [own["stage"].iloc[0]], []
@@ -76,15 +77,16 @@ def _ridges(
         if (undetected := own.iloc[0].get("undetected", np.nan)) > 0:
             # A bar left of zero, as high as its share of the cells.
             sides, top = -np.ptp(x) * np.array([0.11, 0.11, 0.05, 0.05]), base + rise * undetected
-            bar = {"region": "undetected", "x": sides, "y": [base, top, top, base]}
-            areas.append(pd.DataFrame({"panel": panel, "shape": len(areas), **bar}))
+            areas.append((panel, "undetected", np.array([sides, [base, top, top, base]])))
         bounds = np.clip([-np.inf, *ends, np.inf], x[0], x[-1])
         for region, low, high in zip(regions, bounds[:-1], bounds[1:], strict=True):
             if low < high:
                 inside = np.r_[low, x[(x > low) & (x < high)], high]
-                outline = {"x": np.r_[low, inside, high], "y": np.r_[base, np.interp(inside, x, y), base]}
-                areas.append(pd.DataFrame({"panel": panel, "shape": len(areas), "region": region, **outline}))
-    shapes = pd.concat(areas)
+                outline = np.r_[low, inside, high], np.r_[base, np.interp(inside, x, y), base]
+                areas.append((panel, region, np.array(outline)))
+    shapes = table("panel:i shape:i region", ((own[0], i, own[1]) for i, own in enumerate(areas)))
+    x, y = np.hstack([own[2] for own in areas])
+    shapes = shapes.loc[shapes.index.repeat([own[2].shape[1] for own in areas])].assign(x=x, y=y)
     panels = curves.drop_duplicates("panel").drop(columns=["batch", "base", "x", "y", "density"])
     return Plot(
         kind="registration" if "stage" in keys else "thresholds",
@@ -104,12 +106,12 @@ def _overview(curves: pd.DataFrame, marks: pd.DataFrame, batches: list[str]) -> 
     across = min(10, ceil((1.5 * len(features)) ** 0.5))
     ranges = curves.groupby(keys)["x"].agg(["min", "max"])
 
-    def placed(table: pd.DataFrame, height: pd.Series | float) -> pd.DataFrame:
-        table = table.join(ranges, on=keys)
-        at = features.get_indexer(table["feature"])
-        share = (table["x"] - table["min"]) / (table["max"] - table["min"])
-        base = -(at // across) - np.where(table["stage"] == "before", 0.55, 0.93)
-        return table.assign(x=at % across + 0.05 + 0.9 * share.clip(0, 1), y=base + 0.32 * height)
+    def placed(own: pd.DataFrame, height: pd.Series | float) -> pd.DataFrame:
+        own = own.join(ranges, on=keys)
+        at = features.get_indexer(own["feature"])
+        share = (own["x"] - own["min"]) / (own["max"] - own["min"])
+        base = -(at // across) - np.where(own["stage"] == "before", 0.55, 0.93)
+        return own.assign(x=at % across + 0.05 + 0.9 * share.clip(0, 1), y=base + 0.32 * height)
 
     lines = placed(curves, curves["density"]).assign(
         curve=curves.groupby([*keys, "batch"], sort=False).ngroup()

@@ -38,12 +38,21 @@ _FORMS: dict[str, tuple[Callable[[str], str], ...]] = {
 }
 
 
+def places_of(names: Sequence[str]) -> dict[str, tuple[int, ...]]:
+    """The positions of each name. A list for every gene would set off a long garbage collection."""
+    last = {name: at for at, name in enumerate(names)}
+    earlier: dict[str, list[int]] = {}
+    for at, name in enumerate(names):
+        if at < last[name]:
+            earlier.setdefault(name, []).append(at)
+    return {name: (*earlier.get(name, ()), at) for name, at in last.items()}
+
+
 @lru_cache(maxsize=16)
 def _index(features: tuple[str, ...], form: Callable[[str], str]) -> dict[str, tuple[int, ...]]:
-    index: dict[str, list[int]] = {}
-    for position, feature in enumerate(features):
-        index.setdefault(form(feature), []).append(position)
-    return {key: tuple(positions) for key, positions in index.items() if key}
+    index = places_of([form(feature) for feature in features])
+    index.pop("", None)
+    return index
 
 
 def match_feature(name: str, features: Sequence[str], *, kind: Kind) -> Match:

@@ -17,7 +17,7 @@ from .page import Section, folded, table, tag
 REFERENCES = (
     "Caron DP et al. (2025). Multimodal hierarchical classification of CITE-seq data delineates immune cell "
     "states across lineages and tissues. Cell Reports Methods. doi:10.1016/j.crmeth.2024.100938",
-    "Pedregosa F et al. (2011). Scikit-learn: Machine Learning in Python. JMLR 12, 2825-2830.",
+    "Breiman L (2001). Random forests. Machine Learning 45, 5-32. doi:10.1023/A:1010933404324",
 )
 
 
@@ -132,7 +132,7 @@ def _forests(model: Model) -> Iterator[str]:
     if model.doublets is not None:
         yield "Doublets of two top-level subsets were found with sums of cells, and left unlabelled."
     yield (
-        f"A random forest (scikit-learn {model.versions['scikit-learn']} [2]; {setting('trees')} trees; "
+        f"A random forest ([2]; {setting('trees')} trees; "
         f"seed {model.settings['seed']}) was trained on selected {seen}, and on linear projections of each "
         "modality that had enough of them."
     )

@@ -15,6 +15,7 @@ from .drawing import draw
 from .drawing.style import styled
 
 DOTS_AN_INCH, MOST_HELPERS = 170, 3
+SELDOM = 50_000
 
 
 class Image(NamedTuple):
@@ -36,7 +37,7 @@ def image_of(plot: Plot) -> Image:
 def _settle() -> None:
     """The garbage collector would go through the libraries' objects every few plots, and again at exit."""
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(SELDOM)
 
 
 class Studio:
@@ -48,6 +49,8 @@ class Studio:
         if self._helpers:
             self._helpers.submit(int)  # starts them, so that they load while the first tables are made
         self._orders: list[tuple[Plot, Future[Image]]] = []
+        self._collecting = gc.get_threshold()
+        gc.set_threshold(self._collecting[0] and SELDOM)
 
     def order(self, plot: Plot) -> None:
         self._orders.append((plot, self._helpers.submit(image_of, plot) if self._helpers else Future()))
@@ -57,6 +60,7 @@ class Studio:
         return [image_of(plot) if job.cancel() else job.result() for plot, job in self._orders[::-1]][::-1]
 
     def close(self) -> None:
+        gc.set_threshold(*self._collecting)
         if self._helpers:
             # At once and whole, since R ends without letting Python clear up.
             self._helpers.shutdown(kill_workers=True)

@@ -70,9 +70,8 @@ def _groupings(cells: Cells, rows: np.ndarray, skipped: list[str]) -> Iterator[t
 def _shift(own: np.ndarray, rest: np.ndarray) -> float:
     """In logs, or 0 unless it is plain."""
     shared = ~np.isnan(own[0]) & ~np.isnan(rest[0])
-    one, other = (
-        np.quantile(np.nan_to_num(side[:, shared]).clip(0), [0.2, 0.95], axis=0) for side in (own, rest)
-    )
+    ranked = (np.sort(np.fmax(side.T[shared], 0)) for side in (own, rest))  # quicker than partitioning
+    one, other = (np.quantile(side, [0.2, 0.95], axis=1) for side in ranked)
     shifts, readable = np.log((one + 0.5) / (other + 0.5)), np.maximum(one, other) >= 3
     if readable[1].sum() < LEAST_ANTIBODIES:
         return 0.0

@@ -79,6 +79,7 @@ def require_free(
 def _importance_columns(importances: pd.DataFrame, key: str, table: FeatureTable) -> pd.DataFrame:
     """One column for each split, 0 where the split did not use the feature."""
     columns: dict[str, np.ndarray] = {}
+    names = {modality: pd.Index(list(features)) for modality, (features, _) in table.modalities.items()}
     for node in importances["node"].unique() if table.modalities else ():
         # A column's name becomes an HDF5 key, which a subset's name may not be fit for.
         name = stem = f"{key}_importance_{re.sub(r'[^A-Za-z0-9]+', '_', node).strip('_')[:60]}"
@@ -87,8 +88,8 @@ def _importance_columns(importances: pd.DataFrame, key: str, table: FeatureTable
             copy += 1
             name = f"{stem}_{copy}"
         columns[name] = np.zeros(table.length)
-        for modality, (features, rows) in table.modalities.items():
+        for modality, (_, rows) in table.modalities.items():
             own = importances[(importances["node"] == node) & (importances["modality"] == modality)]
             by_feature = own.groupby("feature", observed=True)["importance"].sum()
-            columns[name][rows] = by_feature.reindex(list(features), fill_value=0)
+            columns[name][rows] = by_feature.reindex(names[modality], fill_value=0)
     return pd.DataFrame(columns, index=range(table.length))

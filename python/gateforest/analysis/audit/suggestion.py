@@ -57,7 +57,8 @@ class Suggester:
         """Modality, feature, AUROC and the two means, against the parent's other cells."""
         masks = found.cells, found.among & ~found.cells
         sides = [self.values[evenly(np.flatnonzero(mask), RANKED_CELLS)] for mask in masks]
-        numbers = rank_sum(*sides)[0], *map(column_means, sides)
+        inside = np.arange(sum(map(len, sides))) < len(sides[0])
+        numbers = rank_sum(*sides)[0], *column_means(np.vstack(sides), np.array([inside, ~inside]))
         for marker, auroc, own, rest in zip(self.markers, *numbers, strict=True):
             if not np.isnan(auroc):
                 yield self.channels.modality(marker), marker.name, auroc, own, rest

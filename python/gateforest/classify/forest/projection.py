@@ -39,7 +39,7 @@ class Projection:
         from .kernel import project
 
         columns = np.arange(values.shape[1]) if columns is None else columns
-        values = np.require(values, np.float32, "CW")
+        values = np.require(values, np.float32, ["C", "W"])
         weights = np.array(self.weights.T, dtype=np.float32, order="C")
         return project(values, np.array(columns, dtype=np.uint32), self.centre.astype(np.float32), weights)
 

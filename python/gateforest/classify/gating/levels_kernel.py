@@ -8,7 +8,7 @@ import numpy as np
 
 from ...compiled import compiled
 
-ONE, SEVENTH, PEAK, FAR_SIDE, TINY = np.float32([1, 1 / 7, 0.385, 0.001, 1e-30])
+ONE, SEVENTH, PEAK, FAR_SIDE, TINY = map(np.float32, (1, 1 / 7, 0.385, 0.001, 1e-30))
 NEGLIGIBLE = 1e-10
 
 

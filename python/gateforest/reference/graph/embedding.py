@@ -46,7 +46,8 @@ def embed(
 
 def gene_spread(values: np.ndarray) -> np.ndarray:
     """Scaling by the standard deviation alone would make a gene seen in a few cells as loud as a marker."""
-    return values.std(axis=0, dtype=float) + _GENE_NOISE
+    centred = values - values.mean(axis=0, dtype=float).astype(values.dtype)
+    return np.sqrt(np.square(centred, out=centred).mean(axis=0, dtype=float)) + _GENE_NOISE
 
 
 def log_ratios(data: Normalised, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -33,11 +33,12 @@ _MARKS = {"negative": NEGATIVE, "positive": POSITIVE, "bright": BRIGHT}
 
 def thresholds(figure: Figure, ridges: Plot) -> None:
     titles = [wrapped(f"{panel.marker} in {panel.title}", 24) for panel in ridges.panels.itertuples()]
+    marks = list(ridges.marks.itertuples())
     for axes, panel in zip(_ridges(figure, ridges, titles, 5), ridges.panels.itertuples(), strict=True):
-        marks = ridges.marks[ridges.marks["panel"] == panel.panel]
-        axes.vlines(
-            marks["x"], marks["base"], marks["top"], color=list(marks["mark"].map(_MARKS)), lw=1, zorder=4
-        )
+        own = [mark for mark in marks if mark.panel == panel.panel]
+        lines = [[(mark.x, mark.base), (mark.x, mark.top)] for mark in own]
+        colours = [_MARKS[mark.mark] for mark in own]
+        axes.add_collection(LineCollection(lines, colors=colours, linewidths=1, zorder=4), autolim=False)
         axes.set_xlabel(panel.scale)
     _key(figure, {name: Patch(color=fill) for name, fill in ridges.fills.items()}, 5)
 
@@ -89,20 +90,27 @@ def _ridges(figure: Figure, ridges: Plot, titles: list[str], across: int, each: 
         ridges.curves.groupby("panel"), ridges.areas.groupby("panel"), strict=True
     ):
         axes, ends = found[i], (areas["x"].min(), areas["x"].max())
-        fills = list(areas.drop_duplicates("shape")["region"].map(ridges.fills))
-        axes.add_collection(PolyCollection(_paths(areas, "shape"), facecolors=fills, linewidths=0))
-        axes.hlines(-np.arange(len(batches)), *ends, color=FAINT, lw=0.4, zorder=0)
-        axes.add_collection(LineCollection(_paths(curves, "base"), colors=INK, linewidths=0.5, zorder=3))
-        named = batches if i % columns == 0 and len(batches) > 1 else []
-        axes.set_yticks(0.3 - np.arange(len(named)), [plain(name) for name in named], size=7)
+        regions = areas["region"].iloc[np.unique(areas["shape"], return_index=True)[1]]
+        baselines = [[(end, -batch) for end in ends] for batch in range(len(batches))]
+        for drawn in (
+            PolyCollection(_paths(areas, "shape"), facecolors=[ridges.fills[r] for r in regions], lw=0),
+            LineCollection(baselines, colors=FAINT, linewidths=0.4, zorder=0),
+            LineCollection(_paths(curves, "base"), colors=INK, linewidths=0.5, zorder=3),
+        ):
+            axes.add_collection(drawn, autolim=False)
+        if i % columns == 0 and len(batches) > 1:
+            axes.tick_params(axis="y", length=0)
+            axes.set_yticks(0.3 - np.arange(len(batches)), [plain(name) for name in batches], size=7)
+        else:
+            axes.set_yticks([])
+            axes.yaxis.set_visible(False)
         axes.set(xlim=ends, ylim=(0.85 - len(batches), ridges.rise + 0.05))
-        axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
     return found
 
 
 def _paths(table: pd.DataFrame, by: str) -> list[np.ndarray]:
-    return np.split(table[["x", "y"]].to_numpy(), np.flatnonzero(np.diff(table[by])) + 1)
+    return np.split(np.column_stack([table["x"], table["y"]]), np.flatnonzero(np.diff(table[by])) + 1)
 
 
 def _key(figure: Figure, handles: Mapping[str, Patch | Line2D], columns: int = 4) -> None:
