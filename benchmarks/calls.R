@@ -1,7 +1,7 @@
 # The calls that calls.py times in R. The argument is the number of passes; 0 classifies and ends.
 source(file.path(dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "counts.R"))
 library(gateforest)
-passes <- as.integer(commandArgs(trailingOnly = TRUE))
+passes <- as.integer(commandArgs(trailingOnly = TRUE)[1])
 object <- read_object(".")
 if (passes == 0) invisible(ClassifyCells(object, "pbmc", batch = "batch"))
 

@@ -1,7 +1,7 @@
 """Times every public function through Python, R and the command line, beside an earlier commit.
 
-Each language runs the functions in a new process, twice over: the first call includes what it has to load,
-and the second is warm. A whole process reads the input, classifies it, and ends.
+Each language runs the functions in a new process, several times over: the first call includes what it has
+to load, and the rest are warm. A whole process reads the input, classifies it, and ends.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import gateforest as gf
@@ -33,7 +34,7 @@ def prepare(name: str, folder: Path) -> None:
         values = np.hstack([own.to_df().to_numpy() for own in counts])
         data = tasks.assemble(values, *(own.var_names for own in counts), obs)
     else:
-        data = tasks.SCORED[name]() if name in tasks.SCORED else tasks.read_folder(name)
+        data = {**tasks.SCORED, "atlas": tasks.atlas}.get(name, partial(tasks.read_folder, name))()
     donor = np.random.default_rng(0).integers(6, size=data.n_obs)
     data.obs = data.obs[["batch"]].assign(donor=[f"d{i}" for i in donor], group=np.where(donor < 3, "a", "b"))
     data.write_h5ad(folder / "cells.h5ad")
@@ -59,7 +60,7 @@ def checked_out(commit: str, folder: Path, with_r: bool) -> dict[str, str]:
     return {**os.environ, "PYTHONPATH": str(folder / "python"), "R_LIBS": libraries}
 
 
-def measure(front: str, folder: Path, environment: dict[str, str], passes: int) -> pd.Series:
+def measure(front: str, folder: Path, environment: dict[str, str], passes: int, until: str) -> pd.Series:
     def run(*command: object) -> str:
         done = subprocess.run(
             list(map(str, command)), env=environment, cwd=folder, capture_output=True, text=True
@@ -86,30 +87,37 @@ def measure(front: str, folder: Path, environment: dict[str, str], passes: int) 
         if front == "python"
         else ["Rscript", tasks.HERE / "calls.R"]
     )
-    rows = [line.split("\t") for line in run(*program, passes).splitlines() if line.count("\t") == 2]
-    found = {(name, "first" if turn == "1" else "warm"): float(seconds) for name, turn, seconds in rows}
-    return pd.Series(found | {("read and classify", "whole"): timed(run, *program, 0)[1]})
+    rows = [line.split("\t") for line in run(*program, passes, until).splitlines() if line.count("\t") == 2]
+    keys = pd.MultiIndex.from_tuples([(name, "first" if turn == "1" else "warm") for name, turn, _ in rows])
+    medians = pd.Series([float(row[2]) for row in rows], keys).groupby(level=[0, 1], sort=False).median()
+    if until == "end":
+        medians["read and classify", "whole"] = timed(run, *program, 0, until)[1]
+    return medians
 
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="./run bench calls", description=__doc__)
-    parser.add_argument("inputs", nargs="*", default=["pbmc5k", "100000"], help=prepare.__doc__)
+    parser.add_argument("inputs", nargs="*", default=["pbmc5k", "50000"], help=prepare.__doc__)
     parser.add_argument("--beside", default="2206235", metavar="COMMIT", help="or '' for none")
     parser.add_argument("--through", nargs="+", choices=FRONTS, default=FRONTS)
-    parser.add_argument("--passes", type=int, choices=(1, 2), default=2)
+    parser.add_argument("--passes", type=int, default=2)
+    parser.add_argument("--until", choices=("classify", "analyses", "end"), default="end", help="in Python")
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as temporary:
         folder, versions = Path(temporary), {"now": dict(os.environ)}
         if arguments.beside:
             versions["before"] = checked_out(arguments.beside, folder / "before", "r" in arguments.through)
-        prepare("malt2k", folder)
+        prepare("pbmc5k", folder)
         for environment in versions.values():  # compiles the loops, as the first use after installing does
-            measure("python", folder, environment, -1)
+            measure("python", folder, environment, 1, "analyses")
         for name in arguments.inputs:
             prepare(name, folder)
             for front in arguments.through:
                 times = pd.DataFrame(
-                    {key: measure(front, folder, own, arguments.passes) for key, own in versions.items()}
+                    {
+                        key: measure(front, folder, own, arguments.passes, arguments.until)
+                        for key, own in versions.items()
+                    }
                 )
                 if arguments.beside:
                     times["times as fast"] = times["before"] / times["now"]

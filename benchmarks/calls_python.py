@@ -1,6 +1,6 @@
 """The calls that `calls` times in Python, on cells.h5ad. It also runs on earlier commits.
 
-The argument is the number of passes. 0 classifies and ends, and -1 runs only what has compiled loops.
+The arguments are the number of passes, where 0 classifies and ends, and how far a pass goes.
 """
 
 import os
@@ -8,6 +8,7 @@ import sys
 import time
 import warnings
 from functools import reduce
+from pathlib import Path
 
 import gateforest as gf
 import numpy as np
@@ -27,23 +28,32 @@ EDITS = {
 }
 
 
-def one_pass(turn: int, draws: bool) -> None:
-    def timed(name, *arguments, then=None, **options):
+def one_pass(turn: int, until: str) -> None:
+    def timed(name, *arguments, then=None, note="", **options):
         if function := reduce(lambda owner, part: getattr(owner, part, None), name.split("."), gf):
             start = time.perf_counter()
             result = function(*arguments, **options)
             if then:
                 then(result)
-            print(name, turn, time.perf_counter() - start, sep="\t")
+            print(name + note, turn, time.perf_counter() - start, sep="\t")
             return result
 
     def plotted(name, *arguments):
         timed(f"pl.{name}", *arguments, then=lambda figure: figure.savefig("plot.png"))
 
-    data = timed("read", "cells.h5ad")
+    timed("read", "cells.h5ad")
+    for name, given in (
+        ("pbmc.yaml", Path(__file__).with_name("hierarchies") / "pbmc.yaml"),
+        ("preset", "pbmc"),
+    ):
+        data = gf.read("cells.h5ad")
+        timed("tl.classify", data, given, note=f", {name}")
+        edited = gf.Hierarchy.load(given).set_gate("Treg", "CD25+ CD127- CD45RA-")
+        model = timed("tl.classify", data, edited, note=f", {name}, rerun")
+    if until == "classify":
+        return
     timed("tl.adapt", data, "pbmc")
     timed("tl.check", data, "pbmc", then=str)
-    model = timed("tl.classify", data, "pbmc")
     timed("tl.predict", data.copy(), model, overwrite=True)
     timed("pp.register", data.copy())
     timed("tl.rank_markers", data)
@@ -55,7 +65,7 @@ def one_pass(turn: int, draws: bool) -> None:
     timed("Reference.load", "cells.reference")
     timed("tl.map_query", data.copy(), reference)
     compared = timed("tl.compare_conditions", data, condition="group", sample="donor")
-    if not draws:
+    if until == "analyses":
         return
     timed("write_report", data, None, "report.html")
     timed("tl.score", data, "celltype_l1")
@@ -98,8 +108,8 @@ def one_pass(turn: int, draws: bool) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    passes = int(sys.argv[1])
+    passes, until = int(sys.argv[1]), sys.argv[2]
     if not passes:
         gf.tl.classify(gf.read("cells.h5ad"), "pbmc")
-    for turn in range(abs(passes)):
-        one_pass(turn + 1, passes > 0)
+    for turn in range(passes):
+        one_pass(turn + 1, until)

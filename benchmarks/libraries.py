@@ -2,12 +2,14 @@
 
 import gateforest as gf
 import numpy as np
+from gateforest.analysis.conditions.testing import moderated_t
 from gateforest.classify.forest.trees import CELLS_A_TREE, WORK_A_TREE, grow
 from gateforest.classify.scoring import auroc
 from gateforest.diagnostics.ranking import rank_sum
 from gateforest.hierarchy import SplitOptions
 from gateforest.reference import graph
 from gateforest.reference.graph.layout import lay_out
+from pylimma import e_bayes, lm_fit
 from scipy.stats import mannwhitneyu
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
@@ -29,6 +31,7 @@ def main(_: list[str]) -> None:
     many = graph.side_by_side(embeddings_of(gf.datasets.simulate(60_000, batches=1)))
     indices, distances = graph.nearest(points, 20)
     own, rest, first = values[:3000], values[3000:6000], labels == 0
+    (means, precisions), design = np.random.default_rng(0).random((2, 12, 2000)), np.eye(2).repeat(6, axis=0)
     pairs = {
         "A forest, scikit-learn": (
             lambda: grow(
@@ -45,6 +48,10 @@ def main(_: list[str]) -> None:
             lambda: UMAP(20, n_epochs=200, random_state=0, precomputed_knn=(indices, distances)).fit(points),
         ),
         "400 rank-sum tests, SciPy": (lambda: rank_sum(own, rest), lambda: mannwhitneyu(own, rest)),
+        "2,000 moderated t-tests, pylimma": (
+            lambda: moderated_t(means, precisions, design),
+            lambda: e_bayes(lm_fit(means.T, design, weights=precisions.T), robust=True),
+        ),
         "400 AUROCs, scikit-learn": (
             lambda: [auroc(first, column) for column in values.T],
             lambda: [roc_auc_score(first, column) for column in values.T],

@@ -138,3 +138,14 @@ def test_tuning_takes_the_cheapest_setting_near_the_best():
 
     chosen = tuned(SplitOptions(), 1000, accuracy)
     assert (chosen.max_features, chosen.max_depth, chosen.trees) == (0.1, 10, 200)
+
+
+def test_a_projection_takes_an_unmeasured_feature_as_average():
+    random = np.random.default_rng(0)
+    fitted = Projection(random.normal(size=3).astype(np.float32), random.normal(size=(3, 2)))
+    values, columns = random.normal(size=(300, 5)), [4, 0, 2]
+    values[random.random(values.shape) < 0.3] = np.nan
+    expected = np.nan_to_num(values[:, columns] - fitted.centre) @ fitted.weights
+    expected[np.isnan(values[:, columns]).all(axis=1)] = np.nan
+    assert np.isnan(expected).any()
+    np.testing.assert_allclose(fitted(values, columns), expected, atol=1e-5)

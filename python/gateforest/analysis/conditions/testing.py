@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from ...errors import GateforestError
+from ...threads import in_blocks
 from .design import Design
 
 PRIOR_COUNT, FEW_FEATURES, FEATURES_FOR_MEDIAN, CLEAR = 0.5, 50, 3, 0.05
@@ -105,14 +106,26 @@ def _moderated(values: np.ndarray, weights: np.ndarray, design: Design) -> Chang
         scaled = residuals**2 * weights
         for side in _sides(design, freedom):
             weights[side] /= max(scaled[side].sum(axis=0).mean() / freedom[side].sum(), 1e-6)
-    fit = limma().lm_fit(values.T, design.matrix, weights=weights.T)
-    fit = limma().e_bayes(fit, robust=values.shape[1] >= FEW_FEATURES)
-    total = np.minimum(
-        np.asarray(fit["df_total"]), _most_freedom(residuals * np.sqrt(weights), round(freedom.sum()))
-    )
-    return Change(
-        np.asarray(fit["coefficients"])[:, -1], 2 * stdtr(total, -np.abs(np.asarray(fit["t"])[:, -1]))
-    )
+    difference, t, total = moderated_t(values, weights, design.matrix)
+    total = np.minimum(total, _most_freedom(residuals * np.sqrt(weights), round(freedom.sum())))
+    return Change(difference, 2 * stdtr(total, -np.abs(t)))
+
+
+def moderated_t(values: np.ndarray, weights: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, ...]:
+    """limma's last coefficient, its t and its degrees of freedom. `lm_fit` would go feature by feature."""
+
+    def fit(part: slice) -> np.ndarray:
+        own, weighted = values[:, part].T, matrix.T * weights[:, part].T[:, None]
+        inverse = np.linalg.inv(weighted @ matrix)
+        coefficients = (inverse @ (weighted @ own[..., None]))[..., 0]
+        squares = (weights[:, part].T * (own - coefficients @ matrix.T) ** 2).sum(axis=1)
+        return np.array([coefficients[:, -1], inverse[:, -1, -1], squares])
+
+    features, freedom = values.shape[1], len(matrix) - matrix.shape[1]
+    difference, unscaled, squares = np.hstack(in_blocks(fit, features, 1, 256))
+    prior = limma().squeeze_var(squares / freedom, freedom, robust=features >= FEW_FEATURES)
+    total = np.minimum(freedom + np.asarray(prior["df_prior"]), freedom * features)
+    return difference, difference / np.sqrt(unscaled * prior["var_post"]), total
 
 
 def _most_freedom(residuals: np.ndarray, own: int) -> float:
