@@ -46,7 +46,7 @@ def register(
     Parameters
     ----------
     data
-        As in `gateforest.tl.classify`.
+        A MuData or an AnnData.
     hierarchy
         A hierarchy whose `landmarks:` set peaks by hand.
     method
@@ -84,7 +84,7 @@ def add_modality(data: Data, table: pd.DataFrame, name: str, *, overwrite: bool 
     Parameters
     ----------
     data
-        As in `gateforest.tl.classify`.
+        A MuData or an AnnData.
     table
         Indexed by cell name, in any order. A missing row or value is unmeasured, not zero.
     name
@@ -121,7 +121,7 @@ def aneuploidy(
     Parameters
     ----------
     data
-        As in `gateforest.tl.classify`.
+        A MuData or an AnnData.
     positions
         A table or its path, with the columns `gene` (or genes as its index), `chromosome` and `start`.
     regions

@@ -1,8 +1,8 @@
 #' Compare two conditions
 #'
 #' For each subset: its differential features, its perturbation score and its change in abundance. All tests
-#' are between samples, never between cells. With a single sample of a condition nothing is tested. The batch
-#' is adjusted for, and a condition that can't be told apart from it is an error.
+#' are between samples, never between cells. With a single sample of a condition nothing is tested. Batches
+#' that hold several samples are adjusted for, and a condition that can't be told apart from them is an error.
 #'
 #' @inheritParams FindPanels
 #' @inheritParams ClassifyCells

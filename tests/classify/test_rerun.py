@@ -10,6 +10,7 @@ EDITS = {
     "a leaf's gate": (lambda h: h.set_gate("Treg", "CD25+ CD127- CD45RA-"), {}),
     "a lineage's gate": (lambda h: h.set_gate("B", "CD19+ CD3-"), {}),
     "a threshold": (lambda h: h.set_thresholds("CD4", (1.9, 2.7), split="T"), {}),
+    "a threshold of all splits": (lambda h: h.set_thresholds("CD25", (1.9, 2.7)), {}),
     "a landmark": (lambda h: h.set_landmarks("CD25", (1.0, 3.0)), {}),
     "an option": (lambda h: h.set_options({"modalities": "rna"}, split="T"), {}),
     "the seed": (lambda h: h, {"seed": 1}),
@@ -44,12 +45,13 @@ def test_the_size_of_the_slabs_changes_nothing(monkeypatch):
     pd.testing.assert_frame_equal(classified().obs, whole.obs)
 
 
-def test_a_rerun_trains_only_the_split_that_changed(monkeypatch):
+@pytest.mark.parametrize("name", ["a leaf's gate", "a threshold of all splits"])
+def test_a_rerun_trains_only_the_split_that_changed(monkeypatch, name):
     data, train, trained = classified(), training.Trainer._train, []
     monkeypatch.setattr(
         training.Trainer,
         "_train",
         lambda self, split, *rest: trained.append(split.name) or train(self, split, *rest),
     )
-    gf.tl.classify(data, EDITS["a leaf's gate"][0](gf.datasets.hierarchy()), **SETTINGS)
+    gf.tl.classify(data, EDITS[name][0](gf.datasets.hierarchy()), **SETTINGS)
     assert trained == ["CD4 T"]

@@ -1,3 +1,4 @@
+import gateforest as gf
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,3 +134,18 @@ def test_the_cap_spares_rare_classes_and_small_batches():
     assert pd.crosstab(labels[kept], batches[kept]).to_numpy().tolist() == [[210, 60], [30, 0]]
     small = batch_groups(labels, batches, draws)[1]
     assert pd.crosstab(labels[small], batches[small]).to_numpy().tolist() == [[40, 60], [30, 0]]
+
+
+@pytest.mark.parametrize("below", [None, "T"])
+def test_gates_on_metadata_alone_decide_their_split(below):
+    data = gf.datasets.simulate(600)
+    data.obs["site"] = np.resize(["gut", "blood"], data.n_obs)
+    sites = {"Gut": 'meta:site == "gut"', "Blood": 'meta:site == "blood"'}
+    subsets = {"B": "CD19+ CD3-", below: {"gate": "CD3+ CD19-", "subsets": sites}} if below else sites
+    model = gf.tl.classify(data, gf.Hierarchy.from_dict({"subsets": subsets}), trees=10, verbose=False)
+    labels = data.obs["celltype"].astype(str)
+    reached = data.obs["celltype_l1"] == "T" if below else np.ones(data.n_obs, dtype=bool)
+    assert reached.sum() > 200
+    assert (labels.str.lower() == data.obs["site"])[reached].all()
+    gf.tl.predict(data, model, key_added="again", verbose=False)
+    assert (data.obs["again"].astype(str) == labels).all()

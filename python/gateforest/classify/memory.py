@@ -36,7 +36,8 @@ def split_key(run: Run, split: Subset) -> list[Any]:
     )
     return [
         (split.name, [(child.name, child.gate) for child in split.children], split.thresholds),
-        (hierarchy.thresholds, hierarchy.landmarks, hierarchy.markers, hierarchy.scale),
+        [own for own in hierarchy.thresholds.items() if run.channels[own[0]] in channels],
+        (hierarchy.landmarks, hierarchy.markers, hierarchy.scale),
         (channels, sorted(str(key) for key in markers.estimated if key[0] in channels)),
         getattr(markers.registration, "method", None),
         markers.fitted,

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ..data import Cells
-from ..data.channels import Channels, bare_modality, check_gates, check_settings
+from ..data.channels import META, Channels, bare_modality, check_gates, check_settings
 from ..data.screened import Screened
 from ..errors import GateforestError, listing, suggestion, warn
-from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset
+from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset, marker_terms
 from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable, usable_cores
 from . import memory, notices, outcome
@@ -104,11 +104,17 @@ class Trainer:
     def screen(self) -> np.ndarray:
         """Learns the doublets from a first look at the top split. Gives what `set_aside` gives."""
         root = self.hierarchy.root
-        if (options := self.defaults.updated(root.options)).method == "gate":
+        if (options := self._options_of(root)).method == "gate":
             return self.set_aside(np.zeros(len(self.run.data.cells), dtype=bool))
         self.progress(Step("Looking for doublets", 0.1))
         self.doublets, found = self._recalled(partial(self._find_doublets, options), root, options)
         return self.set_aside(found)
+
+    def _options_of(self, split: Subset) -> SplitOptions:
+        """Gates on metadata alone leave nothing for a forest to learn, or to fill in."""
+        terms = [term for child in split.children for term in marker_terms(child.gate)]
+        given = self.labels is None and all(self.run.channels[term.marker].modality == META for term in terms)
+        return self.defaults.updated(split.options | {"method": "gate"} if given else split.options)
 
     def _find_doublets(self, options: SplitOptions) -> tuple[SplitModel | None, np.ndarray]:
         root, rows = self.hierarchy.root, np.flatnonzero(self.run.markers.fitted)
@@ -152,7 +158,7 @@ class Trainer:
         def trained(
             task: tuple[Subset, np.ndarray, np.ndarray],
         ) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
-            split, options = task[0], self.defaults.updated(task[0].options)
+            split, options = task[0], self._options_of(task[0])
             return self._recalled(
                 partial(self._train, split, options, *task[1:]), split, options, self.seed, *task[1:]
             )

@@ -97,7 +97,9 @@ def _app_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", nargs="?", type=Path, metavar="DATA", help="cells to start with")
     parser.add_argument("--hierarchy", metavar="FILE", help="a hierarchy file, or a preset's name")
     parser.add_argument("--reference", type=Path, metavar="FILE", help="a reference to map cells onto")
-    parser.add_argument("--batch", metavar="COLUMN", help="the unit of staining")
+    parser.add_argument(
+        "--batch", type=inputs.name_or_false, metavar="COLUMN", help="the unit of staining, or false to pool"
+    )
     parser.add_argument("--port", type=int, metavar="N", help="on 127.0.0.1; by default a free one")
     parser.add_argument("--no-browser", dest="browse", action="store_false", help="only print the address")
     parser.set_defaults(strict=False)

@@ -25,9 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     group = parser.add_argument_group("what to read")
     for flag, metavar, kind, text in (
-        ("--batch", "COLUMN", _name_or_false, "the unit of staining, or false to pool"),
-        ("--rna", "NAME", _name_or_false, "where the genes are, or false to leave them out"),
-        ("--adt", "NAME", _name_or_false, "where the antibodies are, or false to leave them out"),
+        ("--batch", "COLUMN", name_or_false, "the unit of staining, or false to pool"),
+        ("--rna", "NAME", name_or_false, "where the genes are, or false to leave them out"),
+        ("--adt", "NAME", name_or_false, "where the antibodies are, or false to leave them out"),
         ("--layer", "NAME", _by_modality, "the layer to read, or one for each modality: rna=counts,prot=dsb"),
         ("--input", "KIND", _by_modality, "counts or normalised, or one for each modality"),
     ):
@@ -75,7 +75,7 @@ def load(arguments: Namespace, columns: Iterable[object] = ()) -> tuple[Data, di
     return data, where | running | {"key_added": arguments.key, "overwrite": arguments.overwrite}
 
 
-def _name_or_false(text: str) -> str | bool:
+def name_or_false(text: str) -> str | bool:
     return False if text.casefold() == "false" else text
 
 

@@ -6,7 +6,9 @@ from dataclasses import asdict
 import pandas as pd
 
 from ..classify import Model
+from ..classify.examples import CONFIDENT
 from ..classify.gating.thresholds import ESTIMATED, HAND_SET
+from ..classify.split_model import SplitModel
 from ..data import PROTEIN, RNA
 from ..diagnostics import Inspection
 from ..diagnostics.view import count
@@ -79,9 +81,10 @@ def _values(model: Model) -> Iterator[str]:
     if method != "none":
         yield (
             "In each batch, each antibody was warped monotonically so that its negative and positive "
-            "landmarks, taken from the peaks of its density or inferred where it had none, lay at 1 and 3"
-            + (", and the batches' densities were then aligned elastically." if method == "elastic" else ".")
+            "landmarks, taken from the peaks of its density or inferred where it had none, lay at 1 and 3."
         )
+        if method == "elastic" and len(model.settings["batches"]) > 1:
+            yield "Any antibody without a positive peak was then aligned elastically between the batches."
         if by_hand := int(model.landmarks["hand_set"].sum()):
             pairs = len(model.landmarks)
             yield f"Landmarks were set manually for {by_hand} of the {pairs} antibody and batch pairs."
@@ -115,24 +118,17 @@ def _forests(model: Model) -> Iterator[str]:
         values = sorted({getattr(own, name) for own in options})
         return " to ".join(format(value, form) for value in dict.fromkeys([values[0], values[-1]]))
 
-    origins = {
-        "cells that passed exactly one gate" if s.uses_gates else "cells with a given label" for s in splits
-    }
+    origins = set(map(_examples, splits))
     names = {RNA: "genes", PROTEIN: "antibodies"}
     seen = " and ".join(
         names.get(name, f"{name} features") for name in sorted(set(model.importances["modality"]))
     )
     where = "each split" if len(splits) == len(model.split_models) else f"{len(splits)} of the splits"
     yield f"At {where}, training examples were {' or '.join(sorted(origins))}."
-    if any(split.uses_gates and split.options.grow for split in splits):
-        yield (
-            "They were refined and extended to ungated cells by a mixture model of the gates' markers and "
-            "the cells' other features."
-        )
     if model.doublets is not None:
         yield "Doublets of two top-level subsets were found with sums of cells, and left unlabelled."
     yield (
-        f"A random forest ([2]; {setting('trees')} trees; "
+        f"A random forest [2] ({setting('trees')} trees; "
         f"seed {model.settings['seed']}) was trained on selected {seen}, and on linear projections of each "
         "modality that had enough of them."
     )
@@ -145,6 +141,17 @@ def _forests(model: Model) -> Iterator[str]:
     yield (
         f"A cell took the likeliest subset if its probability reached {setting('min_probability', 'g')}. "
         "Otherwise, or if it fitted no subset or lacked a needed feature, it kept the parent's label."
+    )
+
+
+def _examples(split: SplitModel) -> str:
+    if not split.uses_gates:
+        return "cells with a given label"
+    if not split.options.grow:
+        return "cells that passed exactly one gate"
+    return (
+        f"cells placed with a probability of at least {CONFIDENT} by a mixture model of their markers and "
+        "other features, guided by the gates"
     )
 
 

@@ -215,9 +215,9 @@ def compare_conditions(
 ) -> Comparison:
     """For each subset: its differential features, its perturbation score and its change in abundance.
 
-    All tests are between samples. With a single sample of a condition nothing is tested. The batch is
-    adjusted for, and a condition that can't be told apart from it is an error. It needs the extra
-    `gateforest[conditions]`.
+    All tests are between samples. With a single sample of a condition nothing is tested. Batches that
+    hold several samples are adjusted for, and a condition that can't be told apart from them is an error. It
+    needs the extra `gateforest[conditions]`.
 
     Parameters
     ----------

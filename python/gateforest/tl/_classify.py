@@ -206,7 +206,9 @@ def adapt(
 
     Parameters
     ----------
-    data, hierarchy, batch, rna, adt, layer, input, verbose
+    data
+        A MuData or an AnnData.
+    hierarchy, batch, rna, adt, layer, input, verbose
         As in `classify`.
 
     Returns
@@ -239,7 +241,9 @@ def check(
 
     Parameters
     ----------
-    data, hierarchy, batch, rna, adt, layer, input, registration, verbose
+    data
+        A MuData or an AnnData.
+    hierarchy, batch, rna, adt, layer, input, registration, verbose
         As in `classify`.
 
     Returns

@@ -42,7 +42,7 @@ def wnn(
     Parameters
     ----------
     data
-        As in `classify`.
+        A MuData or an AnnData.
     embeddings
         For each modality's name, an array of cells by dimensions or a key of `obsm`. They are used as they
         are, and a row of NaN is a cell without that modality. By default they are computed from the counts:
@@ -112,7 +112,7 @@ def build_reference(
     Parameters
     ----------
     data
-        As in `classify`. It needs genes.
+        A MuData or an AnnData. It needs genes.
     labels
         The column of `obs` to transfer. A cell without a label has no vote.
     hierarchy
