@@ -141,7 +141,8 @@ def test_gates_on_metadata_alone_decide_their_split(below):
     data = gf.datasets.simulate(600)
     data.obs["site"] = np.resize(["gut", "blood"], data.n_obs)
     sites = {"Gut": 'meta:site == "gut"', "Blood": 'meta:site == "blood"'}
-    subsets = {"B": "CD19+ CD3-", below: {"gate": "CD3+ CD19-", "subsets": sites}} if below else sites
+    others = {"B": "CD19+ CD3-", "Monocyte": "CD14+ CD3-", "NK": "CD56+ CD3- CD14-"}
+    subsets = {**others, below: {"gate": "CD3+ CD19-", "subsets": sites}} if below else sites
     model = gf.tl.classify(data, gf.Hierarchy.from_dict({"subsets": subsets}), trees=10, verbose=False)
     labels = data.obs["celltype"].astype(str)
     reached = data.obs["celltype_l1"] == "T" if below else np.ones(data.n_obs, dtype=bool)
