@@ -97,7 +97,7 @@ def measure(front: str, folder: Path, environment: dict[str, str], passes: int, 
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="./run bench calls", description=__doc__)
-    parser.add_argument("inputs", nargs="*", default=["pbmc5k", "50000"], help=prepare.__doc__)
+    parser.add_argument("inputs", nargs="*", default=["pbmc5k", "40000"], help=prepare.__doc__)
     parser.add_argument("--beside", default="2206235", metavar="COMMIT", help="or '' for none")
     parser.add_argument("--through", nargs="+", choices=FRONTS, default=FRONTS)
     parser.add_argument("--passes", type=int, default=2)

@@ -110,6 +110,9 @@ class Screened(Normalised):
     @cached_property
     def _binding(self) -> tuple[np.ndarray, np.ndarray]:
         """The cells that are bare of antibody, and those that are bare or show no more than a droplet."""
+        return self.recalled(self._find_binding, "binding")
+
+    def _find_binding(self) -> tuple[np.ndarray, np.ndarray]:
         bare, blank = np.zeros((2, len(self.cells)), dtype=bool)
         small = self._is_small(PROTEIN)
         for batch, typical in self._typical_cells.items():

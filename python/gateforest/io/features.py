@@ -86,12 +86,13 @@ def _listed_types(names: Sequence[str], table: pd.DataFrame) -> np.ndarray | Non
         if column in table and (
             column == "feature_types" or any(is_antibody_assay(str(kind)) for kind in table[column].unique())
         ):
-            if len(untyped := pd.Index(names)[table[column].isna().to_numpy()]):
+            if untyped := [names[i] for i in np.flatnonzero(table[column].isna())]:
                 raise GateforestError(
                     f"var['{column}'] is missing for {len(untyped):,} features: {listing(untyped, 3)}. "
                     f"Set it to '{GENE}' or '{ANTIBODY}'."
                 )
-            return table[column].astype(str).to_numpy(dtype=object)
+            codes, kinds = pd.factorize(table[column])
+            return np.array([str(kind) for kind in kinds], dtype=object)[codes]
     return None
 
 

@@ -55,7 +55,7 @@ def build(
             layout = aside.submit(lay_out, edges, start, seed)
             if threads == 1:
                 layout.result()
-        columns, components = _supervised(data, rows, graph.shared_graph(indices, threads))
+        columns, components = _supervised(data, rows, graph.shared_graph(indices, threads), threads)
         projected = components.project_rows(partial(data.read, RNA, columns=columns), rows)
         embedding = integrate(projected, data.batch[rows], threads, kinds[rows])
         progress(Step("Laying out the UMAP" if umap is None else "Summing up the cells", 0.7))
@@ -125,13 +125,16 @@ def _neighbours(embeddings: Mapping[str, np.ndarray], threads: int) -> tuple[np.
     return indices[:, 1:], distances[:, 1:]
 
 
-def _supervised(data: Normalised, rows: np.ndarray, shared: sp.csr_matrix) -> tuple[np.ndarray, Components]:
+def _supervised(
+    data: Normalised, rows: np.ndarray, shared: sp.csr_matrix, threads: int
+) -> tuple[np.ndarray, Components]:
     sample = evenly(np.arange(len(rows)), FITTED_CELLS)
     columns = variable_genes(data, RNA, rows[sample])
     values = data.read(RNA, rows[sample], columns)
     # A cell always agrees with itself, noise included, so the diagonal is left out.
     edges = sp.triu(shared[sample][:, sample], k=1).astype(np.float32)
-    return columns, Components.supervised(values, gene_spread(values), DIMENSIONS, (edges + edges.T).tocsr())
+    edges = (edges + edges.T).tocsr()
+    return columns, Components.supervised(values, gene_spread(values), DIMENSIONS, edges, threads)
 
 
 def _protein(

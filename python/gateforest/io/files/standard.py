@@ -1,5 +1,7 @@
 """Any container as a MuData whose genes are `rna` and whose antibodies are `prot`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -44,11 +46,18 @@ def _as_modality(assay: Assay) -> AnnData:
             part.layers["counts"] = (counts if same else counts.reindex(columns=assay.features())).to_numpy()
         return part
     columns = assay.columns()
-    source = owner if columns is None else owner[:, columns].copy()
-    part = as_anndata(source.X, owner.obs_names, source.var)
-    part.layers.update({name: layer for name, layer in source.layers.items() if name is not None})
-    part.varm.update(source.varm)
-    part.varp.update(source.varp)
+    source = owner if columns is None else owner[:, columns]
+
+    def own(matrix: Any) -> Any:
+        """Copying the view would copy each matrix twice."""
+        if columns is None or matrix is None:
+            return matrix
+        return matrix.take(columns, axis=1) if isinstance(matrix, np.ndarray) else matrix[:, columns]
+
+    part = as_anndata(own(owner.X), owner.obs_names, source.var.copy())
+    part.layers.update({name: own(layer) for name, layer in owner.layers.items() if name is not None})
+    part.varm.update(source.varm.copy())
+    part.varp.update(source.varp.copy())
     if owner.raw is not None:
         raw = owner.raw.var
         kept = (

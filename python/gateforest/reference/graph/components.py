@@ -31,10 +31,10 @@ class Components:
 
     @classmethod
     def supervised(
-        cls, values: np.ndarray, spread: np.ndarray, dimensions: int, graph: sp.csr_matrix
+        cls, values: np.ndarray, spread: np.ndarray, dimensions: int, graph: sp.csr_matrix, threads: int = 1
     ) -> "Components":
         """The directions in which the cells that `graph` joins agree most (Barshan et al. 2011)."""
-        return cls._fit(values, spread, dimensions, lambda scores: graph @ scores)
+        return cls._fit(values, spread, dimensions, lambda scores: graph @ scores, threads)
 
     @classmethod
     def _fit(
@@ -43,7 +43,7 @@ class Components:
         centre, spread = values.mean(axis=0, dtype=float).astype(np.float32), spread.astype(np.float32)
         scores = standard_scores(values, centre, spread)
         scores -= scores.mean(axis=0)
-        product = _symmetric_product(scores, kernel(scores), threads)
+        product = _symmetric_product(scores, kernel, threads)
         vectors = leading_vectors(product, dimensions, min(scores.shape))
         # Few cells span few directions. In the others they have no spread, and new cells would seem far off.
         strengths = ((product @ vectors) * vectors).sum(axis=0)
@@ -65,12 +65,12 @@ def standard_scores(values: np.ndarray, centre: np.ndarray, spread: np.ndarray) 
     return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE, out=scores)
 
 
-def _symmetric_product(one: np.ndarray, other: np.ndarray, threads: int) -> np.ndarray:
-    """`one.T @ other`, from its lower triangle alone."""
+def _symmetric_product(one: np.ndarray, kernel: Reader, threads: int) -> np.ndarray:
+    """`one.T @ kernel(one)`, from its lower triangle alone."""
     lower = np.zeros((one.shape[1],) * 2, dtype=np.float32)
 
     def task(block: slice) -> None:
-        lower[block.start :, block] = one[:, block.start :].T @ other[:, block]
+        lower[block.start :, block] = one[:, block.start :].T @ kernel(one[:, block])
 
     in_blocks(task, len(lower), threads, 256)
     return np.tril(lower) + np.tril(lower, -1).T
