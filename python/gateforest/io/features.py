@@ -86,7 +86,7 @@ def _listed_types(names: Sequence[str], table: pd.DataFrame) -> np.ndarray | Non
         if column in table and (
             column == "feature_types" or any(is_antibody_assay(str(kind)) for kind in table[column].unique())
         ):
-            if untyped := [names[i] for i in np.flatnonzero(table[column].isna())]:
+            if untyped := [names[i] for i in np.flatnonzero(table[column].isna()).tolist()]:
                 raise GateforestError(
                     f"var['{column}'] is missing for {len(untyped):,} features: {listing(untyped, 3)}. "
                     f"Set it to '{GENE}' or '{ANTIBODY}'."
