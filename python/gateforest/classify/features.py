@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import PROTEIN, RNA
-from ..data.channels import Channel, columns_behind
+from ..data.channels import Channel, columns_behind, side_by_side
 from ..data.jobs import Job
 from ..data.sums import summed
 from ..hierarchy import Marker
@@ -56,7 +56,7 @@ class FeatureReader:
             if self.gates is not None
         ]
         parts += [self._read_modality(name, columns, rows, partners) for name, columns in plain.items()]
-        return Job(_side_by_side, *parts, places=self._places, batches=self.run.data.batch[rows])
+        return Job(side_by_side, *parts, places=self._places, batches=self.run.data.batch[rows])
 
     @cached_property
     def _plan(self) -> tuple[list[int], dict[str, np.ndarray]]:
@@ -110,12 +110,3 @@ class FeatureReader:
         if modality == PROTEIN and self.run.registration:
             job = self.run.registration.job(job, rows, columns)
         return job
-
-
-def _side_by_side(*parts: np.ndarray, places: np.ndarray, batches: np.ndarray) -> np.ndarray:
-    from ..data.kernel import copy_columns
-
-    block = np.full((len(batches), places.shape[2]), np.nan, dtype=np.float32)
-    for part, own in zip(parts, places, strict=True):
-        copy_columns(np.require(part, np.float32, ["C", "W"]), own, batches.astype(np.intp), block)
-    return block

@@ -89,10 +89,10 @@ def projected(
     for modality in sorted({feature.modality for feature in features}):
         if len(columns := columns_of(features, modality)) >= FEATURES_TO_PROJECT:
             projections[modality], scores = Projection.fit_and_score(
-                own := values.take(columns, axis=1), labels, threads
+                own := values[:, columns], labels, threads
             )
             scores[np.isnan(own).all(axis=1)] = np.nan
-            parts.append(scores)
+            parts.append(np.asfortranarray(scores))
     return projections, np.hstack(parts)
 
 
@@ -103,7 +103,7 @@ def _credit_features(
     credited, start = importances[: len(features)].copy(), len(features)
     for modality, projection in projections.items():
         columns, end = columns_of(features, modality), start + projection.weights.shape[1]
-        centred = np.nan_to_num(evenly(values, CREDIT_CELLS)[:, columns] - projection.centre).astype(float)
+        centred = np.nan_to_num(evenly(values, CREDIT_CELLS)[:, columns] - projection.centre)
         shares = np.abs(projection.weights * (centred.T @ (centred @ projection.weights)))
         credited[columns] += shares / (shares.sum(axis=0) + 1e-300) @ importances[start:end]
         start = end

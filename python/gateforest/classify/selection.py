@@ -4,6 +4,7 @@ import numpy as np
 
 from ..data import PROTEIN
 from ..data.channels import kind_of
+from ..data.modality import block_moments
 from ..data.normalised import evenly
 from ..errors import GateforestError, listing
 from ..hierarchy import Marker, SplitOptions
@@ -93,8 +94,8 @@ def _screen(
         values = run.data.read(PROTEIN, rows, columns)
         if run.registration:
             values = run.registration.registered(values, rows, columns)
-        return columns[screen(np.nan_to_num(values), labels, classes.T @ ~np.isnan(values), most)]
+        return columns[screen(block_moments(values, labels), classes.T @ ~np.isnan(values), most)]
     source = run.data.cells.modalities[modality]
     panels = np.eye(len(source.panels))[source.panel[rows]] * run.data.present(modality)[rows, None]
     measured = classes.T @ panels @ source.panels * np.isin(np.arange(len(source.features)), columns)
-    return screen(run.data.read_sparse(modality, rows), labels, measured, most)
+    return screen(run.data.moments(modality, rows, labels), measured, most)

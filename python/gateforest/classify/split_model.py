@@ -41,7 +41,8 @@ class Learner:
 
     def _vote(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         votes = self.forest.predict(with_projections(values, self.features, self.projections))
-        return votes, np.isnan(values) @ self.reliance <= MOST_MISSING
+        gappy = np.isnan(values.sum(axis=0))
+        return votes, np.isnan(values[:, gappy]) @ self.reliance[gappy] <= MOST_MISSING
 
 
 @dataclass(frozen=True)

@@ -182,11 +182,22 @@ def by_channel(
     block: np.ndarray, columns: np.ndarray, sources: np.ndarray, batches: np.ndarray
 ) -> np.ndarray:
     """`sources` is batches by channels: which of the block's `columns` holds each, or -1."""
-    places = np.searchsorted(columns, sources)
-    if (sources == sources[0]).all():
-        in_place = np.array_equal(places[0], np.arange(block.shape[1]))
-        return block if in_place else block.take(places[0], axis=1)
-    return np.where(sources[batches] < 0, np.nan, np.take_along_axis(block, places[batches], axis=1))
+    places = np.where(sources < 0, -1, np.searchsorted(columns, sources))
+    return side_by_side(block, places=places[None], batches=batches)
+
+
+def side_by_side(*parts: np.ndarray, places: np.ndarray, batches: np.ndarray) -> np.ndarray:
+    """Cells by channels, laid out by channel, and NaN where no part has one.
+
+    `places` is parts by batches by channels: the part's column that holds the channel, or -1.
+    """
+    from .kernel import copy_columns
+
+    block = np.empty((places.shape[2], len(batches)), dtype=np.float32)
+    block[(places < 0).all(axis=0).any(axis=0)] = np.nan
+    for part, own in zip(parts, places, strict=True):
+        copy_columns(np.require(part, np.float32, ["C", "W"]), own.T.copy(), batches.astype(np.intp), block)
+    return block.T
 
 
 def columns_behind(channels: Sequence[Channel]) -> tuple[np.ndarray, np.ndarray]:

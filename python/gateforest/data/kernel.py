@@ -4,6 +4,8 @@ import numpy as np
 
 from ..compiled import compiled
 
+TILE, SMALL_COUNTS = 64, 16
+
 
 @compiled
 def cut_block(
@@ -50,13 +52,16 @@ def fill_block(
 
 @compiled
 def copy_columns(values: np.ndarray, places: np.ndarray, batches: np.ndarray, block: np.ndarray) -> None:
-    """`places` is batches by the block's columns: the column of `values` to put there, or -1 for none."""
-    used = np.flatnonzero((places >= 0).sum(axis=0)).astype(np.uint32)
-    for cell in range(len(block)):
-        own = places[batches[cell]]
-        for column in used:
-            if own[column] >= 0:
-                block[cell, column] = values[cell, np.uint32(own[column])]
+    """From cells by columns to channels by cells. `places` is channels by batches: a column, or -1."""
+    used = np.flatnonzero((places >= 0).sum(axis=1))
+    for start in range(0, len(values), TILE):
+        cells, their_batches = values[start : start + TILE], batches[start : start + TILE]
+        for channel in used:
+            columns, own = places[channel], block[channel, start : start + TILE]
+            for cell in range(len(cells)):
+                column = columns[np.uint64(their_batches[cell])]
+                if column >= 0:
+                    own[cell] = cells[cell, np.uint64(column)]
 
 
 @compiled
@@ -88,13 +93,32 @@ def sum_rows(
 
 @compiled
 def add_moments(
-    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, groups: np.ndarray, moments: np.ndarray
+    data: np.ndarray,
+    indices: np.ndarray,
+    indptr: np.ndarray,
+    rows: np.ndarray,
+    groups: np.ndarray,
+    weights: np.ndarray,
+    factors: np.ndarray,
+    moments: np.ndarray,
 ) -> None:
-    """`moments` is groups by columns by three: the sum, the sum of squares, and a sum with weighted rows."""
-    for row, group in enumerate(groups):
-        own, weight = moments[group], np.sqrt(row + 1)
+    """`moments` is groups by columns by three: the sum, the sum of squares, and a sum with weighted rows.
+
+    A row with a factor above 0 holds counts, which are scaled by it and logged. NaN counts as 0.
+    """
+    logs = np.empty(SMALL_COUNTS)  # a logarithm is slow, and most counts are small
+    for i, row in enumerate(rows):
+        own, weight, factor = moments[groups[i]], weights[i], np.float64(factors[i])
+        for count in range(SMALL_COUNTS):
+            logs[count] = np.log(1 + count * factor)
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            column, value = np.uint64(indices[at]), np.float64(data[at])
+            column, value = np.uint32(indices[at]), np.float64(np.float32(data[at]))
+            if factor > 0 and 0 <= value < SMALL_COUNTS and value == np.floor(value):
+                value = logs[np.uint32(value)]
+            elif value != value:
+                continue
+            elif factor > 0:
+                value = np.log(1 + max(value, 0) * factor)
             own[column, 0] += value
             own[column, 1] += value * value
             own[column, 2] += weight * value

@@ -89,14 +89,32 @@ class Modality:
 
     def sums_job(self, rows: np.ndarray, weights: np.ndarray) -> Job:
         """For each cell: the sum of its absolute values, and their sum by the features' `weights`."""
-        if self.in_memory and all(source.is_large_and_sparse for source in self._matrices):
+        if self._is_large_and_sparse:
             return Job(self._sums_in_memory, rows=rows, weights=weights).kept_here()
         return Job(_sums, self.sparse_job(rows), weights=weights)
+
+    def moments(self, rows: np.ndarray, groups: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        """As `block_moments` gives them for these cells' stored values."""
+        if not self._is_large_and_sparse:
+            return block_moments(self.sparse(rows), groups, factors)
+        found = np.zeros((groups.max(initial=0) + 1, len(self.features), 3))
+        for i, at, own in self._by_piece(rows):
+            feature = self._by_column(i, np.arange(len(self.features)), -1)
+            part = _moments(self._matrices[i].matrix, own, at, groups, factors)
+            if len(at) == len(rows) and np.array_equal(feature, np.arange(len(self.features))):
+                return part
+            found[:, feature[feature >= 0]] += part[:, feature >= 0]
+        return found
 
     @property
     def in_memory(self) -> bool:
         """Then any thread may read it."""
         return len(self._matrices) == len(self.pieces)
+
+    @property
+    def _is_large_and_sparse(self) -> bool:
+        """Then compiled loops read the matrices where they lie."""
+        return self.in_memory and all(source.is_large_and_sparse for source in self._matrices)
 
     @property
     def _matrices(self) -> list[MatrixSource]:
@@ -155,6 +173,29 @@ class Modality:
         in_place = np.array_equal(target, np.arange(len(target)))
         moved = None if in_place else target.astype(np.int32)
         return Job(_placed, reading(piece.source, rows, stored), target=moved, width=width)
+
+
+def block_moments(block: Any, groups: np.ndarray, factors: np.ndarray | None = None) -> np.ndarray:
+    """Groups by columns by three: sums, sums of squares, and signatures that order columns without names.
+
+    A row with a factor above 0 holds counts, which are scaled by it and logged.
+    """
+    rows = np.arange(len(groups))
+    return _moments(
+        sp.csr_matrix(block), rows, rows, groups, np.zeros(len(rows)) if factors is None else factors
+    )
+
+
+def _moments(
+    matrix: sp.csr_matrix, rows: np.ndarray, at: np.ndarray, groups: np.ndarray, factors: np.ndarray
+) -> np.ndarray:
+    """The matrix's `rows` are the cells `at` these places of `groups` and `factors`."""
+    from .kernel import add_moments
+
+    found = np.zeros((groups.max(initial=0) + 1, matrix.shape[1], 3))
+    by_cell = groups[at].astype(np.intp), np.sqrt(at + 1), factors[at].astype(np.float32)
+    add_moments(matrix.data, matrix.indices, matrix.indptr, rows, *by_cell, found)
+    return found
 
 
 def _zeros(rows: int, width: int) -> Job:

@@ -90,9 +90,14 @@ class Normalised:
         if not self.is_counts(name):
             block.data = np.nan_to_num(block.data)
             return block
-        factors = self.size_factors(rows) if name == RNA else np.ones(len(rows), dtype=np.float32)
-        values = scaled_rows(block.data, block.indptr, factors)
+        values = scaled_rows(block.data, block.indptr, self._factors(name, rows))
         return sp.csr_matrix((np.log1p(values, out=values), block.indices, block.indptr), shape=block.shape)
+
+    def moments(self, name: str, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The `block_moments` of what `read_sparse` gives."""
+        return self.cells.modalities[name].moments(
+            rows, groups, self._factors(name, rows) * self.is_counts(name)
+        )
 
     def in_panel(self, name: str) -> np.ndarray:
         """Batches by features: whether any cell of the batch has a value stored."""
@@ -113,6 +118,9 @@ class Normalised:
     def size_factors(self, rows: np.ndarray) -> np.ndarray:
         totals = self.totals(RNA)[rows]
         return (1e4 / np.where(totals > 0, totals, 1)).astype(np.float32)
+
+    def _factors(self, name: str, rows: np.ndarray) -> np.ndarray:
+        return self.size_factors(rows) if name == RNA else np.ones(len(rows), dtype=np.float32)
 
     def _scan(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each cell's total and checksum, and each antibody's lowest and highest value in each batch."""
@@ -190,15 +198,6 @@ def _sums_and_ranges(
     ranges = {batch: (np.fmin.reduce(own), np.fmax.reduce(own)) for batch, own in parts}
     block = np.where(np.isnan(block), 0, block).astype(float)
     return np.c_[np.abs(block).sum(axis=1), block @ weights], ranges
-
-
-def moments(block: sp.csr_matrix, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each group's sums and sums of squares, and a signature that orders columns without their names."""
-    from .kernel import add_moments
-
-    found = np.zeros((groups.max(initial=0) + 1, block.shape[1], 3))
-    add_moments(block.data, block.indices, block.indptr, groups, found)
-    return found[..., 0], found[..., 1], found[..., 2].sum(axis=0)
 
 
 def digest_of(*parts: Any) -> str:

@@ -8,6 +8,7 @@ from gateforest.classify.forest.cleaning import cleaning_weights
 from gateforest.classify.forest.screening import screen
 from gateforest.classify.forest.trees import grow
 from gateforest.classify.forest.tuning import tuned
+from gateforest.data.modality import block_moments
 from gateforest.hierarchy import SplitOptions
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
@@ -115,9 +116,9 @@ def test_a_projection_is_ridge_regression_and_its_scores_leave_each_cell_out():
 def test_screening_finds_each_classs_feature_wherever_it_stands():
     values, labels = problem(0, features=200)
     measured, order = np.tile(np.bincount(labels)[:, None], 200), np.random.default_rng(0).permutation(200)
-    chosen = screen(values, labels, measured, 20)
+    chosen = screen(block_moments(values, labels), measured, 20)
     assert set(chosen[:3]) == {0, 1, 2}
-    assert order[screen(sp.csr_matrix(values[:, order]), labels, measured, 20)].tolist() == chosen.tolist()
+    assert order[screen(block_moments(sp.csr_matrix(values[:, order]), labels), measured, 20)].tolist() == chosen.tolist()
 
 
 def test_cleaning_drops_a_mislabelled_cell_and_weights_a_small_cluster():

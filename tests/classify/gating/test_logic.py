@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from gateforest.classify.gating.logic import chance, evaluate
+from gateforest.classify.gating.logic import Terms, evaluate
 from gateforest.hierarchy import And, AtLeast, Marker, Not, Or, Sign, parse_gate
 
 NAN = np.nan
@@ -45,7 +45,8 @@ def test_a_gates_chance_is_that_of_the_worlds_in_which_it_holds(seed):
     gate, states = random_gate(rng, names), rng.random((10, 5))
     worlds = [world for world in np.ndindex((2,) * 5) if plainly(gate, dict(zip(names, world, strict=True)))]
     expected = sum(np.where(world, states, 1 - states).prod(axis=1) for world in worlds)
-    np.testing.assert_allclose(chance(gate, lambda term: states[:, names.index(term.marker.name)]), expected)
+    terms = Terms([gate, None], lambda term: names.index(term.marker.name), 5)
+    np.testing.assert_allclose(terms.passing(states), np.c_[expected, np.zeros(10)])
 
 
 @pytest.mark.parametrize(

@@ -9,16 +9,21 @@ EDGES, MISSING = 254, 255
 
 @compiled
 def put_in_bins(values: np.ndarray, edges: np.ndarray, bins: np.ndarray) -> None:
-    """`bins` is features by cells: how many of the feature's `edges` lie below the value."""
-    for start in range(0, len(values), 64):
-        for feature in range(values.shape[1]):
-            own = edges[feature]
-            for cell in range(start, min(start + 64, len(values))):
-                value, below = values[cell, feature], 0
-                if value > own[0]:
-                    for step in (128, 64, 32, 16, 8, 4, 2, 1):
-                        below += step * (own[min(below + step, EDGES) - 1] < value)
-                bins[feature, cell] = min(below, EDGES) if value == value else MISSING
+    """Both are features by cells. A bin is how many of the feature's `edges` lie below the value."""
+    cells, below = np.empty(values.shape[1], dtype=np.uint32), np.empty(values.shape[1], dtype=np.uint32)
+    for feature, own in enumerate(values):
+        # Most genes are at their lowest in most cells. The other cells are searched side by side.
+        count = np.uint64(0)
+        for cell, value in enumerate(own):
+            bins[feature, cell], cells[count], below[count] = 0 if value == value else MISSING, cell, 0
+            count += np.uint64(value > edges[feature, 0])
+        for step in (128, 64, 32, 16, 8, 4, 2, 1):
+            for i in range(count):
+                below[i] += step * (
+                    edges[feature, np.uint32(min(below[i] + step, EDGES) - 1)] < own[cells[i]]
+                )
+        for i in range(count):
+            bins[feature, cells[i]] = min(below[i], EDGES)
 
 
 @compiled

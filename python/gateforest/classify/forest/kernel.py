@@ -1,33 +1,37 @@
-"""The compiled loops that apply a forest: its projections, and the walk through its trees."""
+"""The compiled loops that apply a forest: its projections, and the walk through its trees.
+
+`values` are features by cells. Each cell is summed in one order, whatever block it comes in.
+"""
 
 import numpy as np
 
 from ...compiled import compiled
 
-ABREAST = 128
+ABREAST = 512
 
 
 @compiled
 def project(values: np.ndarray, columns: np.ndarray, centre: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """`weights` is classes by `columns`. Each cell is summed in one order, whatever block it comes in."""
-    scores = np.empty((len(values), len(weights)), dtype=np.float32)
+    """Classes by cells. `weights` is classes by `columns`."""
+    scores = np.empty((len(weights), values.shape[1]), dtype=np.float32)
     sums, centred = np.empty((len(weights), ABREAST)), np.empty(ABREAST)
     known = np.empty(ABREAST, dtype=np.bool_)
-    for start in range(0, len(values), ABREAST):
-        cells = values[start : start + ABREAST]
+    for start in range(0, values.shape[1], ABREAST):
+        cells = min(ABREAST, values.shape[1] - start)
         sums[:], known[:] = 0, False
         for j, column in enumerate(columns):
-            for cell in range(len(cells)):
-                value = cells[cell, column] - centre[j]
+            own, middle = values[column, start : start + cells], centre[j]
+            for cell in range(cells):
+                value = own[cell] - middle
                 centred[cell] = value if value == value else 0
                 known[cell] |= value == value
             for k in range(len(weights)):
                 weight = weights[k, j]
-                for cell in range(len(cells)):
+                for cell in range(cells):
                     sums[k, cell] += weight * centred[cell]
-        for cell in range(len(cells)):
-            for k in range(len(weights)):
-                scores[start + cell, k] = sums[k, cell] if known[cell] else np.nan
+        for k in range(len(weights)):
+            for cell in range(cells):
+                scores[k, start + cell] = sums[k, cell] if known[cell] else np.nan
     return scores
 
 
@@ -40,66 +44,42 @@ def vote(
     children: np.ndarray,
     left_share: np.ndarray,
     leaves: np.ndarray,
-    votes: np.ndarray,
-) -> None:
-    waiting, shares = np.empty(len(feature), dtype=np.int32), np.empty(len(feature))
-    nodes = np.empty(ABREAST, dtype=np.uint32)
-    for start in range(0, len(values), ABREAST):
-        cells = values[start : start + ABREAST]
-        for root in roots:
-            _descend(cells, root, feature, threshold, children, nodes)
-            for cell in range(len(cells)):
-                if feature[nodes[cell]] < 0:
-                    leaf, own = np.uint32(children[nodes[cell], 0]), np.uint64(start + cell)
-                    for k in range(leaves.shape[1]):
-                        votes[own, k] += leaves[leaf, k]
-                    continue
-                node, share, pending = np.int32(nodes[cell]), 1.0, 0
-                while True:
-                    if feature[node] >= 0:
-                        value = cells[cell, feature[node]]
-                        if not np.isnan(value):
-                            node = children[node, 1 if value > threshold[node] else 0]
-                        elif left_share[node] == 0:
-                            node = children[node, 1]
-                        else:
-                            if left_share[node] < 1:
-                                waiting[pending] = children[node, 1]
-                                shares[pending] = share * (1 - left_share[node])
-                                pending += 1
-                            node, share = children[node, 0], share * left_share[node]
-                        continue
-                    for k in range(leaves.shape[1]):
-                        votes[start + cell, k] += share * leaves[children[node, 0], k]
-                    if pending == 0:
-                        break
-                    pending -= 1
-                    node, share = waiting[pending], shares[pending]
+    depth: int,
+) -> np.ndarray:
+    """Classes by cells: the sum of the trees' votes.
 
-
-@compiled
-def _descend(
-    cells: np.ndarray,
-    root: int,
-    feature: np.ndarray,
-    threshold: np.ndarray,
-    children: np.ndarray,
-    nodes: np.ndarray,
-) -> None:
-    """Takes the cells down one tree, level by level, to a leaf or an unmeasured feature.
-
-    Their steps don't wait on each other or on a branch, which is what makes one cell's walk slow.
+    Each node deals out all its cells at once, so their steps wait neither on each other nor on a branch.
+    A stack holds the nodes still to visit, with their cells and how much of each reaches them.
     """
-    moving, count = np.arange(len(cells), dtype=np.uint32), len(cells) * (feature[root] >= 0)
-    nodes[:] = root
-    while count:
-        kept = np.uint64(0)
-        for i in range(np.uint64(count)):
-            cell = moving[i]
-            node = nodes[cell]
-            value = cells[cell, np.uint32(feature[node])]
-            known = value == value
-            below = np.uint32(children[node, np.uint32(value > threshold[node])])
-            nodes[cell], moving[kept] = below if known else node, cell
-            kept += np.uint64(known & (feature[below] >= 0))
-        count = np.int64(kept)
+    votes, shape = np.zeros((leaves.shape[1], values.shape[1])), (depth + 1, values.shape[1])
+    cells, shares = np.empty(shape, dtype=np.uint32), np.empty(shape, dtype=np.float32)
+    nodes, counts = np.empty(depth + 1, dtype=np.int32), np.empty(depth + 1, dtype=np.uint64)
+    for root in roots:
+        top, nodes[0], counts[0] = 0, root, values.shape[1]
+        for cell in range(values.shape[1]):
+            cells[0, cell], shares[0, cell] = cell, 1
+        while top >= 0:
+            node = nodes[top]
+            if feature[node] < 0 or counts[top] == 0:
+                for k in range(leaves.shape[1] if counts[top] else 0):
+                    weight, own = leaves[children[node, 0], k], votes[k]
+                    for i in range(counts[top] if weight > 0 else np.uint64(0)):
+                        own[cells[top, i]] += weight * shares[top, i]
+                top -= 1
+                continue
+            own, cut, share_left = values[feature[node]], threshold[node], left_share[node]
+            right = left = np.uint64(0)
+            for i in range(counts[top]):
+                cell, share = cells[top, i], shares[top, i]
+                value = own[cell]
+                cells[top, right] = cells[top + 1, left] = cell
+                if value == value:
+                    shares[top, right] = shares[top + 1, left] = share
+                    right, left = right + np.uint64(value > cut), left + np.uint64(not value > cut)
+                else:
+                    shares[top, right], shares[top + 1, left] = share * (1 - share_left), share * share_left
+                    right, left = right + np.uint64(share_left < 1), left + np.uint64(share_left > 0)
+            nodes[top], counts[top] = children[node, 1], right
+            top += 1
+            nodes[top], counts[top] = children[node, 0], left
+    return votes

@@ -29,7 +29,7 @@ class Projection:
         ridge = _Ridge(values, labels, threads)
 
         def leverage_of(part: slice) -> np.ndarray:
-            return np.einsum("ij,ij->i", ridge.design[part] @ ridge.inverse, ridge.design[part])
+            return np.einsum("ij,ij->j", ridge.inverse @ ridge.design[part].T, ridge.design[part].T)
 
         leverage = np.concatenate(in_blocks(leverage_of, len(values), threads))[:, None]
         return ridge.projection, (ridge.design @ ridge.weights - leverage * ridge.targets) / (1 - leverage)
@@ -39,9 +39,14 @@ class Projection:
         from .kernel import project
 
         columns = np.arange(values.shape[1]) if columns is None else columns
-        values = np.require(values, np.float32, ["C", "W"])
+        columns, centre = np.array(columns, dtype=np.uint32), self.centre.astype(np.float32)
         weights = np.array(self.weights.T, dtype=np.float32, order="C")
-        return project(values, np.array(columns, dtype=np.uint32), self.centre.astype(np.float32), weights)
+        return project(by_feature(values), columns, centre, weights).T
+
+
+def by_feature(values: np.ndarray) -> np.ndarray:
+    """As the compiled loops take them. A `FeatureReader` lays them out so, and then nothing is copied."""
+    return np.require(values.T, np.float32, ["C", "W"])
 
 
 class _Ridge:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...data.modality import BLOCK_ROWS
 from ...data.normalised import evenly
 from ...hierarchy import SplitOptions
 from ...threads import in_blocks
+from .projection import by_feature
 
 CELLS_A_TREE, WORK_A_TREE = 5000, 35_000
 """A tree draws fewer cells the more features it has to try, which keeps its time bounded."""
-CELLS_A_TASK, FEATURES_A_TASK, CELLS_FOR_EDGES = 1024, 64, 1000
+FEATURES_A_TASK, CELLS_FOR_EDGES = 64, 1000
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,20 @@ class Forest:
         """Cells by classes: the mean vote of the trees."""
         from .kernel import vote
 
-        values = np.ascontiguousarray(values, dtype=np.float32)
-        votes = np.zeros((len(values), self.leaves.shape[1]))
         arrays = (self.roots, self.feature, self.threshold, self.children, self.left_share, self.leaves)
+        depth = self._depth()
 
-        in_blocks(lambda part: vote(values[part], *arrays, votes[part]), len(values), threads, CELLS_A_TASK)
-        return votes / len(self.roots)
+        def votes(part: slice) -> np.ndarray:
+            return vote(by_feature(values[part]), *arrays, depth)
+
+        parts = in_blocks(votes, len(values), threads, BLOCK_ROWS)
+        return np.hstack([np.empty((self.leaves.shape[1], 0)), *parts]).T / len(self.roots)
+
+    def _depth(self) -> int:
+        nodes, depth = self.roots, 0
+        while len(nodes := self.children[nodes[self.feature[nodes] >= 0]].ravel()):
+            depth += 1
+        return depth
 
     def is_sound(self, features: int) -> bool:
         """Whether walking it stays within its arrays and ends. The compiled walk checks nothing."""
@@ -112,16 +122,16 @@ def _in_bins(values: np.ndarray, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """Half of the edges are evenly spaced, for the gaps between subsets, and half follow the cells."""
     from .growing import EDGES, put_in_bins
 
-    values = np.ascontiguousarray(values, dtype=np.float32)
-    low, high = (np.nan_to_num(side.reduce(values, axis=0)) for side in (np.fmin, np.fmax))
-    ranked = np.sort(evenly(values, CELLS_FOR_EDGES).T)
+    values = by_feature(values)
+    low, high = (np.nan_to_num(side.reduce(values, axis=1)) for side in (np.fmin, np.fmax))
+    ranked = np.sort(values.take(evenly(np.arange(values.shape[1]), CELLS_FOR_EDGES), axis=1))
     by_cells = ranked[:, np.linspace(0, ranked.shape[1] - 1, EDGES // 2).astype(int)]
     even = np.linspace(low, high, EDGES // 2, endpoint=False, axis=1, dtype=np.float32)
     edges = np.sort(np.hstack([even, np.fmin(by_cells, high[:, None])]))
-    bins = np.empty(values.shape[::-1], dtype=np.uint8)
+    bins = np.empty(values.shape, dtype=np.uint8)
 
     def fill(part: slice) -> None:
-        put_in_bins(values[:, part], edges[part], bins[part])
+        put_in_bins(values[part], edges[part], bins[part])
 
     in_blocks(fill, len(bins), threads, FEATURES_A_TASK)
     return bins, np.ascontiguousarray(edges)

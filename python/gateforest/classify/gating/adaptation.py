@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from textwrap import wrap
 
 import numpy as np
@@ -111,6 +111,7 @@ class _Panel:
             and channel.modality == PROTEIN
             and channel not in vouched
         }
+        self._measured = cache(self._share_measured)
         self.dead, self.faint = ([marker for marker, fit in fits.items() if fit[i]] for i in (0, 1))
         self.reduce = Reducer(
             lambda marker: marker not in self.dead and self._measured(marker) > 0,
@@ -157,8 +158,7 @@ class _Panel:
         *_, parent, subset = root, root, *self.given.path(next(marked, root).name)
         return genes(subset), genes(parent)
 
-    def _measured(self, marker: Marker) -> float:
-        """The share of the cells."""
+    def _share_measured(self, marker: Marker) -> float:
         if (channel := self.channels[marker]).modality == META or not channel.found:
             return channel.found
         return np.mean(~np.isnan(self.markers.values[channel][self.markers.fitted]))

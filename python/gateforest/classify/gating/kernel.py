@@ -1,4 +1,4 @@
-"""The compiled inner loops of the model."""
+"""The compiled k-means that draws the populations."""
 
 import numpy as np
 
@@ -6,35 +6,60 @@ from ...compiled import compiled
 
 
 @compiled
-def join_nearest(
-    positions: np.ndarray, products: np.ndarray, halves: np.ndarray, groups: np.ndarray
-) -> np.ndarray:
-    """One round of k-means, from the cells' `products` with the means. Gives the new sums, sizes last."""
-    sums = np.zeros((len(halves), positions.shape[1] + 1), dtype=np.float32)
-    for cell in range(len(positions)):
-        best, group = products[cell, 0] - halves[0], 0
-        for k in range(1, len(halves)):
-            nearness = products[cell, k] - halves[k]
-            group, best = k if nearness > best else group, max(nearness, best)
-        groups[cell], own = group, sums[np.uint64(group)]
-        for j in range(positions.shape[1]):
-            own[j] += positions[cell, j]
-        own[positions.shape[1]] += 1
-    return sums
+def k_means(positions: np.ndarray, seeds: np.ndarray, draws: np.ndarray, rounds: int) -> np.ndarray:
+    """Each cell's group. The means start at the `seeds`, and as in k-means++ at a cell for each draw."""
+    cells, width = positions.shape
+    means, squares = np.empty((len(seeds) + len(draws), width), np.float32), np.zeros(cells, np.float32)
+    for cell in range(cells):
+        squares[cell] = _square(positions[cell])
+    nearest, spread = np.full(cells, np.inf, dtype=np.float32), np.empty(cells)
+    for k in range(len(means)):
+        start = seeds[k] if k < len(seeds) else positions[_drawn(spread, draws[k - len(seeds)])]
+        for j in range(width):
+            means[k, j] = start[j]
+        products, square, total = np.dot(positions, start), _square(start), 0.0
+        for cell in range(cells):
+            nearest[cell] = min(nearest[cell], max(squares[cell] - 2 * products[cell] + square, 0))
+            total += nearest[cell]
+            spread[cell] = total
+    groups, count = np.zeros(cells, dtype=np.int32), len(means)
+    for _ in range(rounds):
+        products = np.dot(means[:count], positions.T)
+        nearest[:] = -np.inf
+        for k in range(count):
+            own, half = products[k], _square(means[k]) / np.float32(2)
+            for cell in range(cells):
+                nearness = own[cell] - half
+                groups[cell] = np.int32(k) if nearness > nearest[cell] else groups[cell]
+                nearest[cell] = max(nearness, nearest[cell])
+        count = _move(positions, groups, means)
+    return groups
 
 
 @compiled
-def add_odds(
-    values: np.ndarray, means: np.ndarray, variances: np.ndarray, offsets: np.ndarray, odds: np.ndarray
-) -> None:
-    """The log odds of the second of two normal distributions. The last of `variances` is the pooled one.
+def _move(positions: np.ndarray, groups: np.ndarray, means: np.ndarray) -> int:
+    """Writes the means of the groups that have cells, and gives their number."""
+    sums, sizes, count = np.zeros_like(means), np.zeros(len(means), dtype=np.float32), 0
+    for cell, group in enumerate(groups):
+        own, position = sums[np.uint32(group)], positions[cell]
+        sizes[group] += 1
+        for j in range(len(position)):
+            own[j] += position[j]
+    for k in range(len(means)):
+        for j in range(means.shape[1]):
+            means[count, j] = sums[k, j] / sizes[k]
+        count += sizes[k] > 0
+    return count
 
-    They run straight on beyond the two means, so that the wider side can't win far out on the other.
-    """
-    for j in range(values.shape[1]):
-        low, high = means[0, j], means[1, j]
-        lower, upper, slope = 0.5 / variances[0, j], 0.5 / variances[1, j], (high - low) / variances[2, j]
-        for cell in range(len(values)):
-            inside = min(max(values[cell, j], min(low, high)), max(low, high))
-            curve = (inside - low) ** 2 * lower - (inside - high) ** 2 * upper
-            odds[cell, j] = curve + (values[cell, j] - inside) * slope + offsets[j]
+
+@compiled
+def _drawn(spread: np.ndarray, draw: float) -> int:
+    cell = 0
+    while spread[cell] < draw * spread[-1]:
+        cell += 1
+    return cell
+
+
+@compiled
+def _square(position: np.ndarray) -> np.float32:
+    return np.dot(position, position)

@@ -1,13 +1,13 @@
 """Gates on arrays: in Kleene's logic, where a half is unknown, and as chances of each subset."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from ...hierarchy import And, AtLeast, Compare, First, Gate, Not, OptionalTerm, Sign, marker_terms
+from ...hierarchy import And, AtLeast, Compare, First, Gate, Not, OptionalTerm, Sign
 
 UNKNOWN = 0.5
 Truth = Callable[[Sign | Compare], np.ndarray]
@@ -24,21 +24,6 @@ def evaluate(gate: Gate, truth: Truth) -> Verdict:
     value, measured = _evaluate(gate, truth)
     left_out = np.isnan(value)
     return Verdict(np.where(left_out, UNKNOWN, value), measured & ~left_out)
-
-
-def chance(gate: Gate, truth: Truth) -> np.ndarray:
-    """The probability of passing, if the terms are independent and all measured."""
-    if isinstance(gate, Sign | Compare):
-        return truth(gate)
-    if isinstance(gate, Not | OptionalTerm):
-        return 1 - chance(gate.term, truth) if isinstance(gate, Not) else chance(gate.term, truth)
-    terms = [chance(term, truth) for term in gate.terms]
-    if isinstance(gate, And | First):
-        return reduce(np.multiply, terms) if isinstance(gate, And) else terms[0]
-    at_least = [1.0] + [0.0] * (gate.n if isinstance(gate, AtLeast) else 1)
-    for term in terms:
-        at_least[1:] = [own + (fewer - own) * term for fewer, own in pairwise(at_least)]
-    return np.asarray(at_least[-1])
 
 
 def _evaluate(gate: Gate, truth: Truth) -> Verdict:
@@ -69,6 +54,23 @@ STRAYS = 0.2
 """The odds of a population that fits no gate, against any one subset. So few gates leave more room for it."""
 BARE = 0.5
 """The same for one that lacks every marker, as most missing types do."""
+TERM, NOT, ALL, AT_LEAST = range(4)
+
+
+def _steps(gate: Gate | None, place: Callable[[Term], int]) -> Iterator[tuple[int, int, int]]:
+    """Each has a kind, a term's place or the number needed, and how many earlier results it replaces."""
+    if gate is None:
+        yield AT_LEAST, 1, 0
+    elif isinstance(gate, Sign | Compare):
+        yield TERM, place(gate), 0
+    elif isinstance(gate, Not | OptionalTerm | First):
+        yield from _steps(gate.terms[0] if isinstance(gate, First) else gate.term, place)
+    else:
+        for term in gate.terms:
+            yield from _steps(term, place)
+        yield ALL if isinstance(gate, And) else AT_LEAST, getattr(gate, "n", 1), len(gate.terms)
+    if isinstance(gate, Not) or (isinstance(gate, Sign) and gate.sign == "-"):
+        yield NOT, 0, 1
 
 
 class Terms:
@@ -80,7 +82,7 @@ class Terms:
 
     def __init__(self, gates: Sequence[Gate | None], place: Callable[[Term], int], count: int) -> None:
         self.gates, self.count = gates, count
-        self._places = {term: place(term) for gate in gates for term in marker_terms(gate)}
+        self._steps = np.array([step for gate in gates for step in _steps(gate, place)], dtype=np.intp)
         self._usual = self.passing(np.full(count, USUALLY_POSITIVE))
         usually_bare = (1 - USUALLY_POSITIVE) ** min(count, TERMS_A_GATE)
         self._bare = (not self.passing(np.zeros(count)).any()) / usually_bare
@@ -90,15 +92,12 @@ class Terms:
         """Gates, and last strays, by terms: 1 or 0 for the state that is wanted, NaN if there is no wish."""
 
     def passing(self, states: np.ndarray) -> np.ndarray:
-        """The chance of passing each gate."""
+        """The chance of passing each gate, if the terms are independent and all measured."""
+        from .logic_kernel import chances
 
-        def truth(term: Term) -> np.ndarray:
-            state = states[..., self._places[term]]
-            return 1 - state if isinstance(term, Sign) and term.sign == "-" else state
-
-        never = np.zeros(states.shape[:-1])
-        return np.moveaxis(
-            np.array([never if gate is None else chance(gate, truth) for gate in self.gates]), 0, -1
+        by_term = np.require(states.T.reshape(self.count, prod(states.shape[:-1])), float, ["C", "W"])
+        return (
+            chances(self._steps, len(self.gates), by_term).reshape(len(self.gates), *states.shape[-2::-1]).T
         )
 
     def subsets(self, states: np.ndarray, *, whole: bool = False) -> np.ndarray:

@@ -4,7 +4,7 @@ It has a component for each subset that a population was named as, and for each 
 """
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from ...data import PROTEIN
 from ..registration.axis import PEAK_WIDTH
@@ -60,7 +60,8 @@ class Mixture:
         """Each cell's chance of being far from every component."""
         others = {name: scores / scores.std(axis=0) for name, scores in sample.space.others.items()}
         self._others = np.hstack([np.empty((len(groups), 0)), *others.values()])
-        self._panel, self._likelihood = others.get(PROTEIN, self._others[:, :0]), np.empty_like(self.shares)
+        panel = others.get(PROTEIN, self._others[:, :0])
+        self._features = [(np.ascontiguousarray(own.T), own.T @ own) for own in (self._others, panel)]
         self._floor = np.diag(1e-3 + 0.01 * self._values.var(axis=0))
         self._narrow = self._pooled(self._values - group_means(self._values, groups)[groups])
         self._fit(POPULATION_SAY * np.log(by_cell[:, self.classes] + 1e-3) + self._forbidden())
@@ -87,49 +88,50 @@ class Mixture:
         return host
 
     def _fit(self, prior: np.ndarray) -> None:
-        values, everyone, pull = self._values, np.ones((1, len(prior))), np.ones_like(self.shares.T)
-        centred = np.vstack([(values - values.mean(axis=0)).T, everyone])
-        broad = _components(centred, everyone, everyone, self._pooled(values * 0))[0][0] + np.log(len(values))
-        others = np.zeros(1)
-        for step in range(ROUNDS):
-            means = self.shares.T @ values / (self.shares.sum(axis=0)[:, None] + 1e-9)
-            pooled = self._pooled(values - means[self.shares.argmax(axis=1)])
-            self._likelihood.T[:], pull = _components(centred, self.shares.T, pull, pooled)
-            self._likelihood += np.log(np.maximum(self.shares.sum(axis=0), self._least) + 1e-3)
-            if step % 3 == 1:
-                others = self._by_other_features()
-            gates, context = self._soft_gates(), prior + others
-            outlying = broad + np.log(self.outliers.mean() + 1 / len(broad)) + gates[:, -1] - OUTLIER_COST
-            gates[:, -1] -= STRAY_COST
-            placed = self._likelihood + gates[:, self.classes] + context - context.max(axis=1, keepdims=True)
-            shares = softmax(np.vstack([placed.T, outlying]), axis=0).T
-            self.shares, self.outliers = shares[:, :-1], shares[:, -1]
+        """Here the cells are on the last axis, and outliers follow the components."""
+        from .mixture_kernel import fill_states, placed, residuals
 
-    def _by_other_features(self) -> np.ndarray:
+        sample, (cells, width), stray = self._sample, self._values.shape, len(self._sample.terms.gates)
+        centred = np.ascontiguousarray(np.c_[self._values - self._values.mean(axis=0), np.ones(cells)])
+        signed, everyone = np.ascontiguousarray(centred.T[sample.columns]), np.ones((1, cells))
+        summed = np.vstack([centred.T, signed, signed**2, self._states.T[: len(signed)]]).T
+        shares, given = np.ascontiguousarray(self.shares.T), np.ascontiguousarray(sample.given.T)
+        broad = _components(centred, everyone, everyone, self._floor)[0][0] + np.log(cells)
+        likelihood, context = np.zeros((2, len(shares) + 1, cells))
+        pull, states, others = np.ones_like(shares), np.nan_to_num(given, nan=0.5), np.zeros(1)
+        for step in range(ROUNDS):
+            sums = shares @ summed
+            sizes, by_term = sums[:, width], sums[:, width + 1 :].reshape(len(sums), 3, -1).transpose(1, 0, 2)
+            pooled = self._pooled(residuals(centred, shares, sums[:, :width] / (sizes[:, None] + 1e-9)))
+            likelihood[:-1], pull = _components(centred, shares, pull, pooled)
+            likelihood[:-1] += np.log(np.maximum(sizes, self._least) + 1e-3)[:, None]
+            likelihood[-1] = broad + np.log(self.outliers.mean() + 1 / cells) - OUTLIER_COST
+            if step % 3 == 1:
+                others = self._by_other_features(shares)
+            if step % 3 == 1 or not step:
+                around = prior.T + others
+                context[:-1] = around - around.max(axis=0) - STRAY_COST * (self.classes == stray)[:, None]
+            # The chance of passing its gate holds a component to it.
+            sides = self._sides(sizes[:, None] + 1e-9, by_term[0], by_term[2])
+            fill_states(signed, _normals(sides, sizes, *by_term[:2], self._least, cells), given, states)
+            passing = sample.terms.passing(states.T).T
+            shares = placed(likelihood, context, passing, np.append(self.classes, stray), FLOOR)
+            shares, self.outliers = shares[:-1], shares[-1]
+        self.shares, self._likelihood = shares.T, likelihood[:-1].T
+
+    def _by_other_features(self, shares: np.ndarray) -> np.ndarray:
         """The rest of the panel always has a say. All features count as far as the markers are noisy."""
         noisy = self._sample.space.shrinkage.mean()
-        every, panel = (_discriminant(values, self.shares) for values in (self._others, self._panel))
+        every, panel = (_discriminant(*own, shares) for own in self._features)
         return noisy * every + OTHERS_SAY * (1 - noisy) * panel
 
-    def _soft_gates(self) -> np.ndarray:
-        """The log chance of passing each gate, and last none. It holds a component to its gate."""
-        sample, sides = self._sample, self._sides()
-        values, placed = self._values[:, sample.columns], self.shares.sum(axis=1)
-        odds = _odds_of_positive(
-            values, (sides.T @ self.shares.T).T, placed, self._least @ np.array([1 - sides, sides])
-        )
-        passing = sample.passing(expit(odds), self._given)
-        return np.log(np.c_[passing, np.maximum(1 - passing.sum(axis=1), 0)] + FLOOR)
-
-    def _sides(self) -> np.ndarray:
-        """Components by terms with a sign: whether it counts among the positives.
+    def _sides(self, sizes: np.ndarray, sums: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """Components by terms with a sign: whether it counts among the positives, from its cells' sums.
 
         Where its gate has no wish, it sides with the nearer of those that have one, if there are any.
         """
-        sample, sizes = self._sample, self.shares.sum(axis=0)[:, None] + 1e-9
-        wanted = sample.terms.wanted[self.classes, : len(sample.signed)]
-        means = self.shares.T @ self._values[:, sample.columns] / sizes
-        shown = self.shares.T @ self._states[:, : len(sample.signed)] / sizes > PLAINLY
+        wanted = self._sample.terms.wanted[self.classes, : sums.shape[1]]
+        means, shown = sums / sizes, states / sizes > PLAINLY
         unwanted = (sizes * (wanted == 0)).sum(axis=0) < FEWEST_CELLS
         weights = sizes * np.array([(wanted == 0) | (unwanted & np.isnan(wanted) & ~shown), wanted == 1])
         midway = ((weights * means).sum(axis=1) / (weights.sum(axis=1) + 1e-9)).mean(axis=0)
@@ -167,25 +169,31 @@ class Mixture:
         return enough and _separation(values, one, other, np.diag(values.var(axis=0) + 1e-3))[1] > 2 * DIP
 
 
-def _odds_of_positive(
-    values: np.ndarray, positive: np.ndarray, placed: np.ndarray, least: np.ndarray
+def _normals(
+    positive: np.ndarray,
+    sizes: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
+    least: np.ndarray,
+    cells: int,
 ) -> np.ndarray:
-    """From each column alone, with a normal distribution for its positive cells and one for the rest.
+    """For each term, a normal distribution for its negatives and its positives, as `fill_states` takes them.
 
-    The two sides weigh as `least` cells or more.
+    The arguments are by component, and by term where they vary. A component weighs as `least` cells or more.
     """
-    from .kernel import add_odds
-
-    sides = np.array([np.maximum(placed - positive.T, 0), positive.T]).transpose(0, 2, 1)
-    sizes = sides.sum(axis=1) + 1e-6
-    means = np.einsum("sij,ij->sj", sides, values) / sizes
-    squares = np.maximum(np.einsum("sij,ij->sj", sides, values**2) - sizes * means**2, 0)
-    pooled = squares.sum(axis=0) / len(values) + 1e-3
+    sides = np.array([1 - positive, positive])
+    sizes = sizes @ sides + 1e-6
+    means = (sides * sums).sum(axis=1) / sizes
+    squares = np.maximum((sides * squares).sum(axis=1) - sizes * means**2, 0)
+    pooled = squares.sum(axis=0) / cells + 1e-3
     lower, upper = (1 - POOLED) * (squares + 20 * pooled) / (sizes + 20) + POOLED * pooled
-    negatives, positives = np.log(np.maximum(sizes, least))
-    odds, offsets = np.empty(values.shape, order="F"), np.log(lower / upper) / 2 + positives - negatives
-    add_odds(np.asfortranarray(values), means, np.array([lower, upper, pooled]), offsets, odds)
-    return np.where(sizes.min(axis=0) >= FEWEST_CELLS, odds, 5 * np.sign(sizes[1] - sizes[0]))
+    negatives, positives = np.log(np.maximum(sizes, least @ sides))
+    offsets = np.log(lower / upper) / 2 + positives - negatives
+    normals = np.column_stack([*means, 0.5 / lower, 0.5 / upper, offsets, (means[1] - means[0]) / pooled])
+    one_sided = sizes.min(axis=0) < FEWEST_CELLS
+    normals[one_sided] = 0
+    normals[one_sided, 4] = 5 * np.sign(sizes[1] - sizes[0])[one_sided]
+    return normals
 
 
 def _separation(
@@ -211,30 +219,34 @@ def _covariance(
 
 
 def _components(
-    values: np.ndarray, shares: np.ndarray, pull: np.ndarray, pooled: np.ndarray
+    centred: np.ndarray, shares: np.ndarray, pull: np.ndarray, pooled: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The log-likelihoods, and the weights that keep outliers from pulling a component in the next round.
 
-    `values` is markers by cells, centred and with a last row of ones. The rest is components by cells.
+    `centred` is cells by markers, with a last column of ones. The rest is components by cells.
     """
+    from .mixture_kernel import squared_distances, weighted_moments
+
     width, cells = len(pooled), shares.sum(axis=1)[:, None, None] + 1e-3
-    moments = np.array([(own := values * root) @ own.T for root in np.sqrt(shares * pull + 1e-12)])
-    means = moments[:, :-1, -1:] / moments[:, -1:, -1:]
+    moments = weighted_moments(centred, shares * pull)
+    means = moments[:, :-1, -1:] / (moments[:, -1:, -1:] + 1e-9)
     scatter = moments[:, :-1, :-1] - means * moments[:, -1:, :-1]
     roots = np.linalg.cholesky((scatter + PRIOR_CELLS * pooled) / (cells + PRIOR_CELLS))
     inverses = np.linalg.inv(roots)
-    whitening = np.concatenate([inverses, -inverses @ means], axis=2)
-    squared = np.array([np.einsum("ji,ji->i", white := own @ values, white) for own in whitening])
+    spread = squared_distances(centred, np.concatenate([inverses, -inverses @ means], axis=2)) / DEGREES + 1
     volumes, degrees = np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1), DEGREES + width
-    return -volumes[:, None] - degrees / 2 * np.log1p(squared / DEGREES), degrees / (DEGREES + squared)
+    return -volumes[:, None] - degrees / 2 * np.log(spread), degrees / DEGREES / spread
 
 
-def _discriminant(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Log-likelihoods with one covariance for all components. `values` are centred and scaled."""
-    (cells, width), sizes = values.shape, shares.sum(axis=0)
-    means = shares.T @ values / (sizes[:, None] + 1)
-    precision = np.linalg.inv((values.T @ values - (means.T * sizes) @ means) / cells + 0.05 * np.eye(width))
-    turned = values @ precision
-    squared = np.einsum("ij,ij->i", turned, values)[:, None] - 2 * turned @ means.T
-    squared += np.einsum("ij,jk,ik->i", means, precision, means)
+def _discriminant(values: np.ndarray, products: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Log-likelihoods by components and cells, with one covariance for all.
+
+    `values` is features by cells, centred and scaled, and `products` those of its rows.
+    """
+    (width, cells), sizes = values.shape, shares.sum(axis=1)
+    means = shares @ values.T / (sizes[:, None] + 1)
+    precision = np.linalg.inv((products - (means.T * sizes) @ means) / cells + 0.05 * np.eye(width))
+    turned = precision @ values
+    squared = np.einsum("ij,ij->j", turned, values) - 2 * means @ turned
+    squared += (means @ precision * means).sum(axis=1, keepdims=True)
     return -(DEGREES + width) / 2 * np.log1p(np.maximum(squared, 0) / DEGREES)

@@ -39,25 +39,11 @@ def _k_means(positions: np.ndarray, seeds: np.ndarray, start: int) -> np.ndarray
 
     Those are the `seeds`. The start is fixed, so that thresholds don't depend on the run's seed.
     """
-    from .kernel import join_nearest
+    from .kernel import k_means
 
-    cells, random = len(positions), np.random.default_rng(start)
-    centres = list(seeds)
-    squares = np.einsum("ij,ij->i", positions, positions)
-
-    def distances(centre: np.ndarray) -> np.ndarray:
-        return np.maximum(squares - 2 * positions @ centre + centre @ centre, 0)
-
-    nearest = np.min([distances(centre) for centre in centres], axis=0)
-    while len(centres) < min(max(POPULATIONS, 3 * len(seeds)), np.sqrt(cells)):
-        spread = np.cumsum(nearest, dtype=float)
-        centres.append(positions[np.searchsorted(spread, random.random() * spread[-1])])
-        nearest = np.minimum(nearest, distances(centres[-1]))
-    means, groups = np.array(centres), np.empty(cells, dtype=np.intp)
-    for _ in range(ROUNDS):
-        sums = join_nearest(positions, positions @ means.T, (means**2).sum(axis=1) / 2, groups)
-        means = sums[sums[:, -1] > 0, :-1] / sums[sums[:, -1] > 0, -1:]
-    return renumbered(groups)
+    count = int(np.ceil(min(max(POPULATIONS, 3 * len(seeds)), np.sqrt(len(positions)))))
+    draws = np.random.default_rng(start).random(max(count - len(seeds), 0))
+    return renumbered(k_means(np.ascontiguousarray(positions), np.ascontiguousarray(seeds), draws, ROUNDS))
 
 
 def renumbered(groups: np.ndarray) -> np.ndarray:

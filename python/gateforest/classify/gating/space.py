@@ -6,8 +6,9 @@ import numpy as np
 
 from ...data import PROTEIN, RNA
 from ...data.channels import Channel
-from ...data.normalised import Normalised, evenly, moments
+from ...data.normalised import Normalised, evenly
 from ...names.matching import unwanted
+from ..forest.screening import highest
 from .markers import MarkerValues
 
 GENES, COMPONENTS, CELLS_TO_PICK_GENES = 600, 20, 3000
@@ -125,13 +126,8 @@ def _other_features(
 
 def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Those that vary most beyond others of the same mean."""
-    sums, squares, signature = moments(data.read_sparse(name, rows), np.zeros(len(rows), dtype=np.intp))
-    mean, square, signature = (
-        sums[0, columns] / len(rows),
-        squares[0, columns] / len(rows),
-        signature[columns],
-    )
-    variance, order = square - mean**2, np.lexsort((signature, np.abs(mean)))
+    mean, square, signature = (data.moments(name, rows, np.zeros_like(rows))[0, columns] / len(rows)).T
+    variance, order = square - mean**2, np.argsort(np.abs(mean) + 1e-10 * signature)
     order = order[variance[order] > 0]
     size, expected = np.abs(mean) + 1e-9, np.zeros(len(columns))
     width, longer = divmod(len(order), len(order) // 100 + 1)
@@ -140,4 +136,4 @@ def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.nd
             alike = part.reshape(-1, length)
             expected[alike] = size[alike] * np.median(variance[alike] / size[alike], axis=1, keepdims=True)
     excess = ((variance - expected) / np.sqrt(expected + 0.02))[order]
-    return np.sort(columns[order[np.argsort(-excess, kind="stable")[:GENES]]])
+    return np.sort(columns[order[highest(excess, np.arange(len(order)), GENES)]])

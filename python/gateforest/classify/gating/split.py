@@ -76,8 +76,10 @@ class SplitGates:
         channel = self.channel(term)
         levels, by_hand = self._levels(channel)
         batches = self.markers.data.batch[rows]
-        values = np.where(np.isnan(levels[0])[batches], np.nan, self.markers.values[channel][rows])
-        truth = sign_truth(term.sign, values, *(own[batches] for own in levels))
+        values = self.markers.values[channel][rows]
+        if (uncut := np.isnan(levels[0])).any():
+            values = np.where(uncut[batches], np.nan, values)
+        truth = sign_truth(term.sign, values, *(own.take(batches) for own in levels))
         for batch in by_hand:
             own = np.flatnonzero(batches == batch)
             if (
@@ -137,7 +139,7 @@ class SplitGates:
 
         def but_genes(own: np.ndarray, term: Sign | Compare) -> np.ndarray:
             is_gene = isinstance(term, Sign) and self.channel(term).modality == RNA
-            return np.full(len(own), UNKNOWN) if is_gene else self.truth(term, own)
+            return np.full(len(own), UNKNOWN, np.float32) if is_gene else self.truth(term, own)
 
         return in_slabs(lambda slab: [self._evaluate(partial(but_genes, rows[slab])).value == 0], len(rows))[
             0
@@ -167,7 +169,7 @@ class SplitGates:
 
     def passing_if_positive(self, rows: np.ndarray, channels: Collection[Channel]) -> np.ndarray:
         """Cells by gates: who would pass if every wish for these markers came true."""
-        granted = np.ones(len(rows))
+        granted = np.ones(len(rows), np.float32)
         return (
             self._evaluate(lambda t: granted if self.channel(t) in channels else self.truth(t, rows)).value
             == 1
@@ -180,7 +182,7 @@ class SplitGates:
 
         def present(own: np.ndarray, term: Sign | Compare) -> np.ndarray:
             needed = self.channel(term) in used or self.channel(term).modality == META
-            return self.truth(term, own) if needed else np.zeros(len(own))
+            return self.truth(term, own) if needed else np.zeros(len(own), np.float32)
 
         (measured,) = in_slabs(
             lambda slab: [self._evaluate(partial(present, rows[slab])).measured], len(rows)
@@ -217,13 +219,14 @@ class SplitGates:
         return {(str(channel.marker), names[batch]): cut for (channel, batch), cut in self.cuts.items()}
 
     def _evaluate(self, truth: Truth) -> Verdict:
+        truth = cache(truth)
         values, measured = zip(*(evaluate(gate, truth) for gate in self.gates), strict=True)
-        return Verdict(np.column_stack(values), np.column_stack(measured))
+        return Verdict(np.array(values).T, np.array(measured).T)
 
     def _by_batch(
         self, channel: Channel, rows: np.ndarray, compute: Callable[[int, Cut, np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        result = np.full(len(rows), np.nan)
+        result = np.full(len(rows), np.nan, dtype=np.float32)
         for batch, cut, own in self._batches(channel, rows):
             result[own] = compute(batch, cut, rows[own])
         return result

@@ -1,4 +1,4 @@
-"""The compiled evaluation of a warp."""
+"""The compiled evaluation of warps."""
 
 import numpy as np
 
@@ -6,15 +6,14 @@ from ...compiled import compiled
 
 
 @compiled
-def evaluate(
-    values: np.ndarray, knots: np.ndarray, cubics: np.ndarray, slopes: np.ndarray, result: np.ndarray
-) -> None:
-    """`cubics` are SciPy's coefficients between the `knots`, and `slopes` those of the lines beyond them."""
-    for i in range(len(values)):
-        value = np.float64(values[i])
-        inside, piece = min(max(value, knots[0]), knots[-1]), 0
-        for knot in knots[1:-1]:
-            piece += inside >= knot
-        x, beyond = inside - knots[piece], value - inside
-        curve = ((cubics[0, piece] * x + cubics[1, piece]) * x + cubics[2, piece]) * x + cubics[3, piece]
-        result[i] = curve + beyond * slopes[1 if beyond > 0 else 0]
+def evaluate(values: np.ndarray, batches: np.ndarray, pieces: np.ndarray, result: np.ndarray) -> None:
+    """`values` are cells by antibodies, and `pieces` holds `Warp.pieces` by batch and antibody."""
+    for cell in range(len(values)):
+        warps = pieces[batches[cell]]
+        for j in range(values.shape[1]):
+            value, at = np.float64(values[cell, j]), np.uint64(0)
+            for piece in range(1, warps.shape[1]):
+                at += np.uint64(value >= warps[j, piece, 0])
+            x = value - warps[j, at, 0]
+            curve = (warps[j, at, 1] * x + warps[j, at, 2]) * x + warps[j, at, 3]
+            result[cell, j] = curve * x + warps[j, at, 4]

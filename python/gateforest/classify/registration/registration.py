@@ -17,7 +17,7 @@ from ...progress import Progress, silent
 from .axis import Axis
 from .landmarks import MIN_CELLS, Peaks, backgrounds, completed, find_peaks, place_lone_peaks, reaches
 from .review import review_table
-from .warp import Warp, elastic_warps, require_elastic, warped
+from .warp import Warp, elastic_warps, require_elastic, stacked, warped
 
 SAMPLE_CELLS = 10_000
 METHODS = ("landmark", "elastic", "none")
@@ -61,6 +61,7 @@ class Registration:
         self._warps = cache(
             lambda column: self.data.recalled(partial(self._build_warps, column), *self._warp_key(column))
         )
+        self._pieces = cache(lambda *columns: stacked(list(map(self._warps, columns)), len(self.background)))
 
     def warp(self, batch: int, column: int) -> Warp:
         return self._warps(column)[batch]
@@ -71,9 +72,7 @@ class Registration:
 
     def job(self, values: Job, rows: np.ndarray, columns: np.ndarray) -> Job:
         """`registered`, to be run later."""
-        batches = self.data.batch[rows]
-        warps = {batch: [self.warp(batch, column) for column in columns] for batch in np.unique(batches)}
-        return Job(warped, values, batches=batches, warps=warps)
+        return Job(warped, values, batches=self.data.batch[rows], pieces=self._pieces(*columns.tolist()))
 
     def dense(self, rows: np.ndarray) -> np.ndarray:
         """Registered values of every antibody, NaN where unmeasured."""

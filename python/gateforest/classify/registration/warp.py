@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,11 +21,10 @@ class Warp:
         from scipy.interpolate import PchipInterpolator
 
         self.values, self.registered = values, registered
-        self._knots, self._cubics = (
-            values.astype(float),
-            np.ascontiguousarray(PchipInterpolator(values, registered).c),
-        )
-        self._slopes = np.diff(registered)[[0, -1]] / np.diff(values)[[0, -1]]
+        lines = np.c_[np.zeros((2, 2)), (np.diff(registered) / np.diff(values))[[0, -1]], registered[[0, -1]]]
+        cubics = np.vstack([lines[0], PchipInterpolator(values, registered).c.T, lines[1]])
+        self.pieces = np.column_stack([np.r_[values[0], values], cubics])
+        """Each one's start and coefficients, the highest first. The first runs backwards from its start."""
 
     @classmethod
     def through(cls, negative: float, positive: float, *, counts: bool) -> "Warp":
@@ -37,22 +37,26 @@ class Warp:
         )
 
     def __call__(self, values: np.ndarray | float) -> np.ndarray:
-        from .kernel import evaluate
-
-        flat = np.array(values, dtype=float).ravel()
-        evaluate(flat, self._knots, self._cubics, self._slopes, flat)
-        return flat.reshape(np.shape(values))
+        column = np.array(values, dtype=float).reshape(-1, 1)
+        return warped(column, np.zeros(len(column)), self.pieces[None, None]).reshape(np.shape(values))
 
 
-def warped(values: np.ndarray, batches: np.ndarray, warps: dict[int, list[Warp]]) -> np.ndarray:
-    """Cells by antibodies, each through its batch's warp for that column."""
-    result = np.empty(values.shape, dtype=np.float32)
-    for batch, by_column in warps.items():
-        own = np.flatnonzero(batches == batch)
-        columns = values[own].T.copy()
-        for column, warp in zip(columns, by_column, strict=True):
-            column[:] = warp(column)
-        result[own] = columns.T
+def stacked(warps: Sequence[Sequence[Warp]], batches: int) -> np.ndarray:
+    """From warps by antibody and batch to their pieces by batch and antibody, filled up with unused ones."""
+    most = max((len(warp.pieces) for own in warps for warp in own), default=0)
+    pieces = np.full((batches, len(warps), most, 5), np.inf)
+    for column, own in enumerate(warps):
+        for batch, warp in enumerate(own):
+            pieces[batch, column, : len(warp.pieces)] = warp.pieces
+    return pieces
+
+
+def warped(values: np.ndarray, batches: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+    """Cells by antibodies, each through its batch's warp for that column. `pieces` come from `stacked`."""
+    from .kernel import evaluate
+
+    result = np.empty(values.shape, dtype=values.dtype)
+    evaluate(np.require(values, None, ["C", "W"]), batches.astype(np.intp), pieces, result)
     return result
 
 
