@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ..data import Cells
-from ..data.channels import META, Channels, bare_modality, check_gates, check_settings
+from ..data.channels import Channels, bare_modality, check_gates, check_settings
 from ..data.screened import Screened
 from ..errors import GateforestError, listing, suggestion, warn
-from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset, marker_terms
+from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset
 from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable, usable_cores
 from . import memory, notices, outcome
@@ -112,8 +112,7 @@ class Trainer:
 
     def _options_of(self, split: Subset) -> SplitOptions:
         """Gates on metadata alone leave nothing for a forest to learn, or to fill in."""
-        terms = [term for child in split.children for term in marker_terms(child.gate)]
-        given = self.labels is None and all(self.run.channels[term.marker].modality == META for term in terms)
+        given = self.labels is None and self.run.channels.is_metadata_alone(split)
         return self.defaults.updated(split.options | {"method": "gate"} if given else split.options)
 
     def _find_doublets(self, options: SplitOptions) -> tuple[SplitModel | None, np.ndarray]:

@@ -9,7 +9,20 @@ import numpy as np
 import pandas as pd
 
 from ..errors import GateforestError, listing, suggestion
-from ..hierarchy import And, AtLeast, ByBatch, First, Gate, Hierarchy, Marker, Not, OptionalTerm, Or
+from ..hierarchy import (
+    And,
+    AtLeast,
+    ByBatch,
+    First,
+    Gate,
+    Hierarchy,
+    Marker,
+    Not,
+    OptionalTerm,
+    Or,
+    Subset,
+    marker_terms,
+)
 from ..names import PROTEIN, RNA
 from ..names.genes import identifier_type
 from ..names.matching import Kind, closest_features, match_feature
@@ -71,6 +84,11 @@ class Channels:
             columns = tuple(self._column(marker, batch) for batch in batches)
             self._found[marker] = Channel(self.modality(marker), columns, marker)
         return self._found[marker]
+
+    def is_metadata_alone(self, split: Subset) -> bool:
+        """Whether the gates of the split's subsets name nothing else."""
+        terms = (term for child in split.children for term in marker_terms(child.gate))
+        return all(self.modality(term.marker) == META for term in terms)
 
     def of_feature(self, modality: str, name: str, repeat: int) -> Channel:
         """A feature that a model names. `repeat` counts the earlier features of the very same name."""

@@ -110,11 +110,12 @@ def add_moments(
     for i, row in enumerate(rows):
         own, weight, factor = moments[groups[i]], weights[i], np.float64(factors[i])
         for count in range(SMALL_COUNTS):
-            logs[count] = np.log(1 + count * factor)
+            logs[count] = np.log(1 + count * factor) if factor > 0 else count
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             column, value = np.uint32(indices[at]), np.float64(np.float32(data[at]))
-            if factor > 0 and 0 <= value < SMALL_COUNTS and value == np.floor(value):
-                value = logs[np.uint32(value)]
+            small = np.int64(value if 0 < value < SMALL_COUNTS else 0)
+            if value == small:
+                value = logs[small]
             elif value != value:
                 continue
             elif factor > 0:

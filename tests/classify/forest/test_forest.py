@@ -118,7 +118,10 @@ def test_screening_finds_each_classs_feature_wherever_it_stands():
     measured, order = np.tile(np.bincount(labels)[:, None], 200), np.random.default_rng(0).permutation(200)
     chosen = screen(block_moments(values, labels), measured, 20)
     assert set(chosen[:3]) == {0, 1, 2}
-    assert order[screen(block_moments(sp.csr_matrix(values[:, order]), labels), measured, 20)].tolist() == chosen.tolist()
+    assert (
+        order[screen(block_moments(sp.csr_matrix(values[:, order]), labels), measured, 20)].tolist()
+        == chosen.tolist()
+    )
 
 
 def test_cleaning_drops_a_mislabelled_cell_and_weights_a_small_cluster():

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from ...threads import in_blocks
 
-RIDGE = 0.3
+RIDGE, BAND = 0.3, 96
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class Projection:
         ridge = _Ridge(values, labels, threads)
 
         def leverage_of(part: slice) -> np.ndarray:
-            return np.einsum("ij,ij->j", ridge.inverse @ ridge.design[part].T, ridge.design[part].T)
+            # In bands, since half of the triangle is zeros.
+            ends = range(BAND, len(ridge.root) + BAND, BAND)
+            bands = (ridge.root[end - BAND : end, :end] @ ridge.design[part, :end].T for end in ends)
+            return np.sum([np.einsum("ij,ij->j", band, band) for band in bands], axis=0)
 
         leverage = np.concatenate(in_blocks(leverage_of, len(values), threads))[:, None]
         return ridge.projection, (ridge.design @ ridge.weights - leverage * ridge.targets) / (1 - leverage)
@@ -63,8 +67,8 @@ class _Ridge:
         members = (labels if labels.ndim == 2 else np.eye(labels.max() + 1)[labels]).astype(np.float32)
         self.design, self.targets = design, members - members.mean(axis=0)
         penalty = (10 + RIDGE * len(design)) * np.eye(len(centre))
-        self.inverse = np.linalg.inv(
-            sum(in_blocks(lambda p: design[p].T @ design[p], len(design), threads), penalty)
-        ).astype(np.float32)
-        self.weights = self.inverse @ (design.T @ self.targets)
+        products = sum(in_blocks(lambda p: design[p].T @ design[p], len(design), threads), penalty)
+        self.root = dtrtri(np.linalg.cholesky(products), lower=True)[0].astype(np.float32)
+        """The lower triangle whose product with itself is the inverse of the features' products."""
+        self.weights = self.root.T @ (self.root @ (design.T @ self.targets))
         self.projection = Projection(centre, self.weights / spread[:, None])

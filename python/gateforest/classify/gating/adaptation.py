@@ -8,7 +8,7 @@ from textwrap import wrap
 import numpy as np
 
 from ...data import PROTEIN, RNA
-from ...data.channels import META, Channel, Channels, bare_modality
+from ...data.channels import META, Channels, bare_modality
 from ...data.screened import Screened
 from ...errors import GateforestError
 from ...hierarchy import (
@@ -104,13 +104,14 @@ class _Panel:
         estimate_failed_stains(self.markers)
         # The user vouches for an antibody by setting its thresholds or landmarks.
         vouched = {self.channels[marker] for layer in hierarchy.by_hand for marker in layer}
-        fits = {
-            marker: self._fit(channel, *self._witnesses(marker))
+        tested = [
+            marker
             for marker in self.markers.markers
             if (channel := self.channels[marker]).found
             and channel.modality == PROTEIN
             and channel not in vouched
-        }
+        ]
+        fits = dict(zip(tested, data.side_by_side(self._fit, tested), strict=True))
         self._measured = cache(self._share_measured)
         self.dead, self.faint = ([marker for marker, fit in fits.items() if fit[i]] for i in (0, 1))
         self.reduce = Reducer(
@@ -139,8 +140,8 @@ class _Panel:
         }
         return [f"{title}: {_names(names)}." for title, names in lists.items() if names]
 
-    def _fit(self, channel: Channel, *genes: np.ndarray) -> tuple[bool, bool]:
-        markers = self.markers
+    def _fit(self, marker: Marker) -> tuple[bool, bool]:
+        markers, channel, genes = self.markers, self.channels[marker], self._witnesses(marker)
         work = partial(fit_with_genes, markers, channel, *genes)
         return markers.data.recalled(work, "fit", channel, markers.values[channel], markers.fitted, *genes)
 

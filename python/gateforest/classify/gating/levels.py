@@ -210,6 +210,7 @@ def _from_the_others(batches: Sequence[Levels]) -> list[np.ndarray]:
 
 
 def _heavy_tailed(offset: np.ndarray, scale: float) -> np.ndarray:
+    """The shape of the priors. They are made on import, when the compiled densities are not loaded yet."""
     return (1 + (offset / scale) ** 2 / 7) ** -4
 
 

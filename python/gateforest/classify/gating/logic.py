@@ -22,7 +22,8 @@ class Verdict(NamedTuple):
 
 def evaluate(gate: Gate, truth: Truth) -> Verdict:
     value, measured = _evaluate(gate, truth)
-    left_out = np.isnan(value)
+    if not (left_out := np.isnan(value)).any():
+        return Verdict(value, measured)
     return Verdict(np.where(left_out, UNKNOWN, value), measured & ~left_out)
 
 
@@ -40,7 +41,8 @@ def _evaluate(gate: Gate, truth: Truth) -> Verdict:
     if isinstance(gate, First):
         return Verdict(np.select(known, values, UNKNOWN), np.any(known, axis=0))
     if isinstance(gate, AtLeast):
-        value = np.sort(np.nan_to_num(values), axis=0)[-gate.n]
+        halves = (sum(own >= least for own in values) >= gate.n for least in (UNKNOWN, 1))
+        value = np.add(*halves, dtype=np.float32) * UNKNOWN
         return Verdict(np.where(np.isnan(values).all(axis=0), np.nan, value), np.all(known, axis=0))
     return Verdict(reduce(np.fmin if isinstance(gate, And) else np.fmax, values), np.all(known, axis=0))
 

@@ -58,14 +58,10 @@ class Space:
 
 
 def principal_components(values: np.ndarray) -> np.ndarray:
-    """The leading scores, each shrunk by the share of its variance that noise would give it."""
+    """Of centred values: the leading scores, each shrunk by the share of its variance that is noise."""
     cells, width = values.shape
     if not width:
         return values
-    # Ordered by their values, so that neither names nor places of features reach the rounding.
-    signature = np.einsum("i,ij->j", np.sqrt(np.arange(1, cells + 1), dtype=values.dtype), values)
-    values = values.take(np.argsort(signature, kind="stable"), axis=1)
-    values -= values.mean(axis=0)
     noise = np.median(np.einsum("ij,ij->j", values, values) / cells) * (1 + np.sqrt(width / cells)) ** 2
     if width > 3 * COMPONENTS:
         basis = np.random.default_rng(0).standard_normal((width, 2 * COMPONENTS), dtype=np.float32)
@@ -102,30 +98,36 @@ def _residuals(values: np.ndarray, markers: int) -> np.ndarray:
 def _other_features(
     markers: MarkerValues, name: str, channels: list[Channel], batch: int, rows: np.ndarray
 ) -> np.ndarray:
+    """Centred, and ordered by their values, so that neither their names nor places reach the rounding."""
     data = markers.data
     usable = data.measured(name)[batch] & ~unwanted(name, tuple(markers.channels.features(name)))
     usable[[channel.columns[batch] for channel in channels if channel.modality == name]] = False
     columns = np.flatnonzero(usable)
-    if name != PROTEIN and len(columns) > GENES:
+    if picked := name != PROTEIN and len(columns) > GENES:
         columns = _most_variable(data, name, evenly(rows, CELLS_TO_PICK_GENES), columns)
     if not len(columns) or not data.present(name)[rows].any():
         return np.empty((len(rows), 0))
     values = data.read(name, rows, columns)
     if np.isnan(values.sum()):
         gaps = np.isnan(values)
-        values = np.where(gaps, np.nansum(values, axis=0) / np.maximum((~gaps).sum(axis=0), 1), values)
+        usual = np.nansum(values, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+        values = np.where(gaps, usual.astype(np.float32), values)
+    if name == PROTEIN:
+        values -= markers.stickiness[rows, None]
+    values -= values.mean(axis=0)
     if name == PROTEIN:
         assert markers.registration is not None
-        return ((values - markers.stickiness[rows, None]) / markers.registration.units[columns]).astype(
-            np.float32
-        )
-    values -= values.mean(axis=0)
-    values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(rows)) + (0.3 if name == RNA else 1e-6)
-    return values.astype(np.float32, copy=False)
+        values /= markers.registration.units[columns]
+    else:
+        values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(rows)) + (0.3 if name == RNA else 1e-6)
+    if picked:
+        return values
+    signature = np.einsum("i,ij->j", np.sqrt(np.arange(1, len(rows) + 1), dtype=values.dtype), values)
+    return values.take(np.argsort(signature, kind="stable"), axis=1)
 
 
 def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Those that vary most beyond others of the same mean."""
+    """Those that vary most beyond others of the same mean, the highest first."""
     mean, square, signature = (data.moments(name, rows, np.zeros_like(rows))[0, columns] / len(rows)).T
     variance, order = square - mean**2, np.argsort(np.abs(mean) + 1e-10 * signature)
     order = order[variance[order] > 0]
@@ -136,4 +138,4 @@ def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.nd
             alike = part.reshape(-1, length)
             expected[alike] = size[alike] * np.median(variance[alike] / size[alike], axis=1, keepdims=True)
     excess = ((variance - expected) / np.sqrt(expected + 0.02))[order]
-    return np.sort(columns[order[highest(excess, np.arange(len(order)), GENES)]])
+    return columns[order[highest(excess, np.arange(len(order)), GENES)]]

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import softmax
 
 from ...data import PROTEIN
-from ...data.channels import META
 from ...data.normalised import evenly
 from ..gating import SplitGates
 from ..gating.naming import Named
@@ -94,7 +93,7 @@ def _held_out_chances(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
 def look_alikes(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple[int, int], int]:
     """By batch and subset: a sibling of the other batches that it resembles more than its namesake there."""
     batches = gates.markers.data.batch[rows]
-    by_metadata = all(gates.channel(term).modality == META for term in gates.terms)
+    by_metadata = gates.markers.channels.is_metadata_alone(gates.split)
     if len(np.unique(batches)) < 2 or by_metadata:  # those subsets may well look alike
         return {}
     width = len(gates.gates)
