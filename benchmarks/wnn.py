@@ -94,9 +94,10 @@ def recall(embedding: np.ndarray) -> str:
 
 def growth(sizes: Sequence[int]) -> None:
     largest = embeddings_of(gf.datasets.simulate(max(sizes), batches=1))
-    for cells in sizes:
-        embeddings = {name: values[:cells] for name, values in largest.items()}
-        _, wall, cpu = run(embeddings)
+    parts = {cells: {name: values[:cells] for name, values in largest.items()} for cells in sizes}
+    # In turns, so that a slow spell of the machine falls on every size.
+    times = np.median([[run(own)[1:] for own in parts.values()] for _ in range(3)], axis=0)
+    for (cells, embeddings), (wall, cpu) in zip(parts.items(), times, strict=True):
         print(f"{cells:,} simulated cells: {wall:.1f} s ({cpu:.1f} s CPU, {cpu / cells * 1e6:.0f} us a cell)")
         print("  recall:", "; ".join(f"{name} {recall(values)}" for name, values in embeddings.items()))
 

@@ -15,7 +15,7 @@ from .genes import QueryGenes
 from .graph.anchors import SMALLEST_BATCH, align, pooled_if_tiny, tapered
 from .graph.embedding import principal_components
 from .graph.layout import place
-from .graph.neighbours import membership, unit_rows
+from .graph.neighbours import membership, nearly_nearest, unit_rows
 from .labels import LEAST_SCORE, finest_labels, transfer_labels, with_regression
 from .profiles import group_means, novelty, small_groups, variety
 from .reference import Reference
@@ -78,7 +78,7 @@ def _map_batch(genes: QueryGenes, rows: np.ndarray, own: np.ndarray, threads: in
     """Votes, and then the arrays of `Mapped`. `own` is an embedding of the query by itself."""
     reference, count = genes.reference, len(genes.reference.codes)
     aligned = align(reference.embedding, reference.components.project_rows(genes.read, rows), threads)
-    found = graph.nearest(
+    found = nearly_nearest(
         unit_rows(reference.embedding), NEIGHBOURS, unit_rows(aligned.embedding), threads=threads
     )
     closeness = tapered(found.distances)
@@ -116,7 +116,7 @@ def _scores(
         variety(by_cell @ profiles, np.full(len(rows), 1 / len(rows))) if len(sizes) < FEW_GROUPS else None
     )
     unlike = novelty(group_means(genes.data, rows, groups, genes.columns[shared]), expected, sizes, varied)
-    around = graph.nearest(unit_rows(own), SMOOTHED, threads=threads).indices
+    around = nearly_nearest(unit_rows(own), SMOOTHED, threads=threads).indices
     return LEAST_SCORE ** (unlike[groups[around]].mean(axis=1) ** 2)
 
 

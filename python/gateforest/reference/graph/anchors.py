@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ...data.normalised import evenly
-from .neighbours import membership, nearest, unit_rows
+from .neighbours import membership, nearly_nearest, unit_rows
 
 MUTUAL, SCORED, WEIGHTED, ROUNDS = 5, 30, 50, 2
 SMALLEST_BATCH, MOST_TARGETS = 20, 20_000
@@ -39,7 +39,7 @@ def align(
 ) -> Alignment:
     """The second round finds the anchors that the batch effect hid from the first."""
     target, own, moved = unit_rows(reference), unit_rows(query), query
-    around = nearest(own, SCORED, threads=threads).indices
+    around = nearly_nearest(own, SCORED, threads=threads).indices
     for _ in range(ROUNDS):
         anchors = find_anchors(target, unit_rows(moved), around, threads)
         anchors = anchors if keep is None else keep(anchors)
@@ -50,14 +50,14 @@ def align(
 
 def find_anchors(reference: np.ndarray, query: np.ndarray, around: np.ndarray, threads: int) -> Anchors:
     """Pairs that are among each other's nearest in the other set. `around` lists neighbours in the query."""
-    forward = nearest(reference, SCORED, query, threads=threads).indices
+    forward = nearly_nearest(reference, SCORED, query, threads=threads).indices
     reached, places = np.unique(forward[:, :MUTUAL], return_inverse=True)
-    backward = nearest(query, SCORED, reference[reached], threads=threads).indices
+    backward = nearly_nearest(query, SCORED, reference[reached], threads=threads).indices
     chosen = membership(places.reshape(len(query), -1), len(reached))
     mutual = chosen.multiply(membership(backward[:, :MUTUAL], len(query)).T)
     # Only ties, or an approximate search, can leave no pair mutual.
     own, other = (mutual if mutual.nnz else chosen).nonzero()
-    beside = nearest(reference, SCORED, reference[reached[other]], threads=threads).indices
+    beside = nearly_nearest(reference, SCORED, reference[reached[other]], threads=threads).indices
     shared = _overlap(forward[own], beside) + _overlap(around[own], backward[other])
     low, high = np.quantile(shared, [0.01, 0.9])
     return Anchors(reached[other], own, np.clip((shared - low) / max(high - low, 1), 0.01, 1))
@@ -65,7 +65,7 @@ def find_anchors(reference: np.ndarray, query: np.ndarray, around: np.ndarray, t
 
 def anchor_weights(query: np.ndarray, anchors: Anchors, threads: int) -> sp.csr_matrix:
     """Each cell weighs its nearest anchors by distance and score."""
-    found = nearest(query[anchors.query], WEIGHTED, query, threads=threads)
+    found = nearly_nearest(query[anchors.query], WEIGHTED, query, threads=threads)
     weights = tapered(found.distances) * anchors.score[found.indices].astype(np.float32)
     return membership(found.indices, len(anchors.query), weights / weights.sum(axis=1, keepdims=True))
 

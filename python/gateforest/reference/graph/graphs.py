@@ -18,16 +18,17 @@ def neighbour_graph(indices: np.ndarray) -> sp.csr_matrix:
 
 def shared_graph(indices: np.ndarray, threads: int = 1) -> sp.csr_matrix:
     """The Jaccard index of each two cells' lists, without the values below 1/15."""
-    listed, k = membership(indices, len(indices)), indices.shape[1]
-    inverse = listed.T.tocsr()
+    from .wnn_kernel import sharing
+
+    lists, k = np.ascontiguousarray(indices, dtype=np.int32), indices.shape[1]
+    inverse, jaccard = membership(lists, len(lists)).tocsc(), np.arange(k + 1) / (2 * k - np.arange(k + 1))
+    fewest = int((jaccard < PRUNE).sum())
 
     def task(block: slice) -> sp.csr_matrix:
-        shared = listed[block] @ inverse
-        counts = np.minimum(shared.data, k).astype(float)  # a cell without neighbours lists itself k times
-        jaccard = counts / (2 * k - counts)
-        shared.data = np.where(jaccard < PRUNE, 0, jaccard)
-        shared.eliminate_zeros()
-        return shared.sorted_indices()
+        counts, *places = sharing(lists, inverse.indptr, inverse.indices, block.start, block.stop, fewest)
+        shared = sp.csr_matrix((jaccard[counts], *places), shape=(block.stop - block.start, len(lists)))
+        shared.sort_indices()
+        return shared
 
     return sp.vstack(in_blocks(task, len(indices), threads), format="csr")
 

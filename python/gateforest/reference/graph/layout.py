@@ -21,9 +21,13 @@ def lay_out(graph: sp.csr_matrix, coordinates: np.ndarray, seed: int) -> np.ndar
 
 def place(around: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Where each cell's neighbours are densest. Their mean could fall between two islands."""
-    pull = weights
+    pull, around = weights, np.ascontiguousarray(around.transpose(2, 0, 1))
+    middle = [(weights.shape[1] - 1) // 2, weights.shape[1] // 2]  # sorting is faster than np.median
     for _ in range(15):
-        position = np.einsum("ck,ckd->cd", pull / pull.sum(axis=1, keepdims=True), around)
-        distances = np.linalg.norm(around - position[:, None], axis=2)
-        pull = weights / (distances + 0.2 * np.median(distances, axis=1, keepdims=True) + 1e-9) ** 2
-    return position
+        position = np.einsum("ck,dck->dc", pull / pull.sum(axis=1, keepdims=True), around)
+        distances = np.sqrt(((around - position[..., None]) ** 2).sum(axis=0))
+        pull = (
+            weights
+            / (distances + 0.2 * np.sort(distances)[:, middle].mean(axis=1, keepdims=True) + 1e-9) ** 2
+        )
+    return position.T

@@ -11,7 +11,8 @@ from ...threads import in_blocks
 
 SEARCHED = 20_000
 """About how many points each query is compared with. Up to this many, the search is exact."""
-GROUP, QUERIES_A_TASK = 200, 256
+ROUGHLY_SEARCHED = 5000
+GROUP, QUERIES_A_TASK = 200, 512
 
 
 class Neighbours(NamedTuple):
@@ -38,8 +39,8 @@ def nearest(
         return _search(points, np.zeros(len(points), dtype=int), asked, None, origins, k, threads)
     group = max(GROUP, isqrt(len(points)))  # or choosing the groups would take longer than searching them
     centres = cluster_centres(points, len(points) // group, threads)
-    probes = _exact(centres, max(searched // group, 1), asked, threads)
-    groups = (probes if queries is None else _exact(centres, 1, points, threads))[:, 0]
+    probes = closest_centres(centres, max(searched // group, 1), asked, threads)
+    groups = (probes if queries is None else closest_centres(centres, 1, points, threads))[:, 0]
     found = _search(points, groups, asked, probes, origins, k, threads)
     if len(short := np.flatnonzero(np.isinf(found.distances[:, -1]))):
         whole = _search(points, np.zeros_like(groups), asked[short], None, origins[short], k, threads)
@@ -47,12 +48,20 @@ def nearest(
     return found
 
 
+def nearly_nearest(
+    points: np.ndarray, k: int, queries: np.ndarray | None = None, *, threads: int
+) -> Neighbours:
+    """For short lists that are averaged over, where a missed point is replaced by one almost as near."""
+    few = len(points) <= 2 * ROUGHLY_SEARCHED
+    return nearest(points, k, queries, threads=threads, searched=SEARCHED if few else ROUGHLY_SEARCHED)
+
+
 def cluster_centres(points: np.ndarray, count: int, threads: int = 1, rounds: int = 5) -> np.ndarray:
     """At most `count` centres, by a few rounds of k-means on a sample."""
     sample = evenly(points, 50 * count)
     centres = np.unique(evenly(sample, count), axis=0)
     for _ in range(rounds):
-        _, own = np.unique(_exact(centres, 1, sample, threads), return_inverse=True)
+        _, own = np.unique(closest_centres(centres, 1, sample, threads), return_inverse=True)
         members = membership(own.reshape(-1, 1), int(own.max()) + 1).T
         centres = (members @ sample) / np.bincount(own.ravel())[:, None]
     return centres
@@ -70,10 +79,21 @@ def unit_rows(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(values / np.where(lengths > 0, lengths, 1), dtype=np.float32)
 
 
-def _exact(points: np.ndarray, k: int, queries: np.ndarray, threads: int) -> np.ndarray:
-    groups, origins = np.zeros(len(points), dtype=int), np.zeros(len(queries), dtype=int)
-    k = min(k, len(points))
-    return _search(padded(points), groups, padded(queries), None, origins, k, threads).indices
+def closest_centres(centres: np.ndarray, k: int, points: np.ndarray, threads: int) -> np.ndarray:
+    """Points by their k nearest centres, the nearest first. Rounding may swap two that are about as near."""
+    centres = centres.astype(np.float32)
+    halves = (centres**2).sum(axis=1) / 2
+
+    def task(block: slice) -> np.ndarray:
+        beyond = halves - points[block] @ centres.T
+        if k == 1:
+            return beyond.argmin(axis=1)[:, None]
+        # As in the scan, one integer orders by distance and holds the position.
+        beyond -= beyond.min(axis=1, keepdims=True)
+        keys = beyond.view(np.int32).astype(np.int64) << 32 | np.arange(len(centres))
+        return np.sort(np.partition(keys, min(k, len(centres)) - 1)[:, :k]) & 0xFFFFFFFF
+
+    return np.vstack(in_blocks(task, len(points), threads))
 
 
 def padded(points: np.ndarray) -> np.ndarray:
@@ -103,11 +123,11 @@ def _search(
         rows = by_group[block]
         # The nearest groups come first, so that most later points fail at the first comparison.
         wanted = probed_groups[rows].T
-        visited, first, place = np.unique(wanted, return_index=True, return_inverse=True)
-        probed = np.zeros((len(visited), len(rows)), dtype=bool)
-        probed[place.reshape(wanted.shape), np.arange(len(rows))] = True
-        order = np.argsort(first)
-        bounds = np.searchsorted(sorted_groups, visited[order, None] + np.arange(2))
+        weights = np.repeat(1 / np.arange(1, len(wanted) + 1), len(rows))
+        order = np.argsort(-(votes := np.bincount(wanted.ravel(), weights)))[: np.count_nonzero(votes)]
+        probed = np.zeros((len(votes), len(rows)), dtype=bool)
+        probed[wanted, np.arange(len(rows))] = True
+        bounds = np.searchsorted(sorted_groups, order[:, None] + np.arange(2))
         keys = np.sort(scan(columns, positions, bounds, probed[order], queries[rows], origins[rows], k))
         found.indices[rows] = ((keys & 0xFFFFFFFF) + origins[rows, None]) % len(points)
         found.distances[rows] = np.sqrt((keys >> 32).astype(np.int32).view(np.float32))

@@ -33,15 +33,18 @@ def _keep_smallest(keys: np.ndarray, count: int, k: int) -> None:
 
 
 @compiled
-def _distances(columns: np.ndarray, start: int, count: int, query: np.ndarray, out: np.ndarray) -> None:
-    out[:count] = 0
-    for d in range(0, len(query), 4):
-        q0, q1, q2, q3 = query[d], query[d + 1], query[d + 2], query[d + 3]
+def _distances(columns: np.ndarray, count: int, queries: np.ndarray, out: np.ndarray) -> None:
+    """For two queries at once, since loading the points takes longer than the arithmetic."""
+    one, other = out[0], out[1]
+    for j in range(count):
+        one[j] = other[j] = 0
+    for d in range(0, queries.shape[1], 4):
+        p0, p1, p2, p3 = queries[0, d], queries[0, d + 1], queries[0, d + 2], queries[0, d + 3]
+        q0, q1, q2, q3 = queries[1, d], queries[1, d + 1], queries[1, d + 2], queries[1, d + 3]
         for j in range(count):
-            at = np.uint64(start + j)  # an index that may be negative is not vectorised
-            a, b = columns[d, at] - q0, columns[d + 1, at] - q1
-            c, e = columns[d + 2, at] - q2, columns[d + 3, at] - q3
-            out[j] += (a * a + b * b) + (c * c + e * e)
+            a, b, c, e = columns[d, j], columns[d + 1, j], columns[d + 2, j], columns[d + 3, j]
+            one[j] += ((a - p0) ** 2 + (b - p1) ** 2) + ((c - p2) ** 2 + (e - p3) ** 2)
+            other[j] += ((a - q0) ** 2 + (b - q1) ** 2) + ((c - q2) ** 2 + (e - q3) ** 2)
 
 
 @compiled
@@ -62,22 +65,35 @@ def scan(
     keys = np.full((len(queries), 2 * k + CHUNK), NOTHING, dtype=np.int64)
     held = np.zeros(len(queries), dtype=np.int64)
     limits = np.full(len(queries), NOTHING, dtype=np.int64)
-    squares, passed = np.empty(CHUNK, dtype=np.float32), np.empty(CHUNK + 1, dtype=np.uint32)
-    bits = squares.view(np.int32)
+    squares, pair = np.empty((2, CHUNK), dtype=np.float32), np.empty((2, queries.shape[1]), dtype=np.float32)
+    chunk = np.empty((len(columns), CHUNK), dtype=np.float32)
+    flags, passed = np.zeros(CHUNK, dtype=np.uint8), np.empty(CHUNK + 1, dtype=np.uint32)
+    bits, eights = squares.view(np.int32), flags.view(np.uint64)
     for group in range(len(bounds)):
+        asking = np.flatnonzero(probed[group])
         for start in range(bounds[group, 0], bounds[group, 1], CHUNK):
-            count = min(CHUNK, bounds[group, 1] - start)
-            for q in range(len(queries)):
-                if not probed[group, q]:
-                    continue
-                _distances(columns, start, count, queries[q], squares)
-                limit, near = np.int32(limits[q] >> 32), np.uint64(0)
+            count, flags[:] = min(CHUNK, bounds[group, 1] - start), 0
+            for d in range(len(columns)):
+                own = columns[d, start : start + count]
                 for j in range(count):
-                    passed[near] = j
-                    near += np.uint64(bits[j] <= limit)
+                    chunk[d, j] = own[j]
+            for turn, q in enumerate(asking):
+                if turn % 2 == 0:
+                    following = asking[min(turn + 1, len(asking) - 1)]
+                    for d in range(queries.shape[1]):
+                        pair[0, d], pair[1, d] = queries[q, d], queries[following, d]
+                    _distances(chunk, count, pair, squares)
+                limit, row, near = np.int32(limits[q] >> 32), turn % 2, np.uint64(0)
+                for j in range(count):
+                    flags[j] = bits[row, j] <= limit
+                for eight in range((count + 7) // 8):
+                    if eights[eight]:
+                        for j in range(8 * eight, 8 * eight + 8):
+                            passed[near] = j
+                            near += np.uint64(flags[j])
                 for i in range(near):
                     offset = positions[start + passed[i]] - origins[q]
-                    key = (np.int64(bits[passed[i]]) << 32) | (offset + (offset < 0) * len(positions))
+                    key = (np.int64(bits[row, passed[i]]) << 32) | (offset + (offset < 0) * len(positions))
                     keys[q, held[q]] = key
                     held[q] += key < limits[q]
                 if held[q] >= 2 * k:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import GateforestError, listing, warn
 from ...threads import in_blocks
-from .neighbours import SEARCHED, cluster_centres, membership, nearest, padded, unit_rows
+from .neighbours import SEARCHED, closest_centres, cluster_centres, membership, nearest, padded, unit_rows
 
 DEFAULT_K, CANDIDATES, FEW_DIMENSIONS, CELLS_A_REGION = 20, 200, 10, 1000
 SMALLEST_BANDWIDTH, CROSS_CONSTANT, LARGEST_RATIO = 1e-6, 1e-4, 200
@@ -68,7 +68,7 @@ def _regions(embeddings: Mapping[str, np.ndarray], threads: int) -> np.ndarray:
     if len(points) <= SEARCHED:
         return np.zeros(len(points), dtype=int)
     centres = cluster_centres(points, len(points) // CELLS_A_REGION, threads)
-    return nearest(centres, 1, points, threads=threads).indices[:, 0]
+    return closest_centres(centres, 1, points, threads)[:, 0]
 
 
 def _check(embeddings: Mapping[str, np.ndarray], present: np.ndarray, k: int) -> None:
