@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 Row = tuple[Any, ...]
@@ -14,4 +15,7 @@ def table(columns: str, rows: Iterable[Row]) -> pd.DataFrame:
     schema = {name: types[kind] for name, _, kind in (word.partition(":") for word in columns.split())}
     values = list(zip(*rows, strict=True)) or [()] * len(schema)
     pairs = zip(schema.items(), values, strict=True)
-    return pd.DataFrame({name: pd.Series(own, dtype=kind) for (name, kind), own in pairs}, copy=False)
+    arrays = {
+        name: pd.Series(own, dtype=str) if kind is str else np.array(own, kind) for (name, kind), own in pairs
+    }
+    return pd.DataFrame(arrays, copy=False)

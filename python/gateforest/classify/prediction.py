@@ -1,5 +1,6 @@
 """Applying a trained model to cells."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..data.screened import Screened
 from ..errors import GateforestError, listing, warn
 from ..hierarchy import ByBatch, Marker, Subset, parse_marker
 from ..progress import DONE, Progress, silent
-from ..tables import table
+from ..tables import Row, table
 from ..threads import repeatable, usable_cores
 from . import notices, outcome
 from .doublets import find_doublets
@@ -25,7 +26,7 @@ from .run import Run
 from .split_model import SplitModel
 from .states import state_gates, with_states
 from .trust import announce, judge_set_aside, judge_split
-from .walk import Result, walk
+from .walk import Result, Task, in_pairs, walk
 
 
 def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: Progress = silent) -> Result:
@@ -40,14 +41,25 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
         codes = outcome.set_aside(run.data, doublets)
         judged = list(judge_set_aside(run.data, model.hierarchy.root, codes))
 
-        def decide(split: Subset, rows: np.ndarray, members: np.ndarray) -> Outcome:
-            notices.about_split(split, model.hierarchy, members.sum(), progress)
-            gates = split_gates(run, model, split, rows[members])
-            decided = _decide(run, model.split_models[split.name], split, gates, rows, missing)
-            judged.extend(judge_split(run.data, split, gates, rows[members], decided.of(members)))
-            return decided
+        def decide(task: Task) -> tuple[Outcome, list[Row], list[str]]:
+            split, rows, members = task
+            gates, absent = split_gates(run, model, split, rows[members]), list[str]()
+            decided = _decide(run, model.split_models[split.name], split, gates, rows, absent)
+            return (
+                decided,
+                list(judge_split(run.data, split, gates, rows[members], decided.of(members))),
+                absent,
+            )
 
-        result = walk(model.hierarchy, codes, decide)
+        def decide_all(tasks: list[Task]) -> Iterator[Outcome]:
+            for _, (decided, verdicts, absent) in in_pairs(
+                run.data, model.hierarchy, tasks, decide, progress
+            ):
+                judged.extend(verdicts)
+                missing.update(dict.fromkeys(absent))
+                yield decided
+
+        result = walk(model.hierarchy, codes, decide_all)
         result = with_states(model.hierarchy, result, partial(trained_state_gates, run, model))
     progress(DONE)
     announce(table(COLUMNS["trust"], judged), model.hierarchy, progress)
@@ -108,21 +120,19 @@ def _decide(
     split: Subset,
     gates: SplitGates | None,
     rows: np.ndarray,
-    missing: dict[str, None],
+    missing: list[str],
 ) -> Outcome:
     subsets = len(split.children)
     verdicts, gated, measured = outcome.judged(gates, rows)
     if gates is not None and trained.options.method == "gate":
-        missing |= dict.fromkeys(str(term.marker) for term in gates.terms if not gates.channel(term).found)
+        missing += [str(term.marker) for term in gates.terms if not gates.channel(term).found]
         return outcome.by_gates(verdicts)
     if (learner := trained.learner) is None:
         return outcome.untrained(gated, subsets, measured)
     reader = FeatureReader(run, gates, learner.features)
-    missing |= {
-        f.name: None
-        for f, channel in zip(learner.features, reader.channels, strict=True)
-        if not channel.found
-    }
+    missing += [
+        f.name for f, channel in zip(learner.features, reader.channels, strict=True) if not channel.found
+    ]
     votes = learner.votes(reader, rows)
     return outcome.by_forest(learner, reader, rows, votes, gated, subsets, trained.options.min_probability)
 

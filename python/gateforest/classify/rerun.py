@@ -1,5 +1,6 @@
 """Training one branch again, with every label above and beside it left as it was."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,7 @@ from .model import Model
 from .outcome import DOUBLET, STATUSES, Outcome
 from .split_model import SplitModel
 from .training import Trainer
-from .walk import Result, walk
+from .walk import Result, Task, walk
 
 
 def refit(
@@ -29,10 +30,12 @@ def refit(
         kept = [split for split in hierarchy.splits if split.name not in again]
         _check_same_outside(model, hierarchy, kept, again)
 
-        def decide(split: Subset, rows: np.ndarray, members: np.ndarray) -> Outcome:
-            if split.name in again:
-                return trainer.decide(split, rows, members)
-            return replay(previous, model.hierarchy, split.name, rows)
+        def decide(tasks: list[Task]) -> Iterator[Outcome]:
+            anew = trainer.decide([task for task in tasks if task[0].name in again])
+            for split, rows, _ in tasks:
+                yield (
+                    next(anew) if split.name in again else replay(previous, model.hierarchy, split.name, rows)
+                )
 
         if kept:
             set_aside = trainer.set_aside((previous.columns["_status"] == STATUSES[-DOUBLET]).to_numpy())

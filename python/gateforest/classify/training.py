@@ -31,7 +31,7 @@ from .split_model import SplitModel
 from .states import state_gates, with_states
 from .tables import SplitRecord, run_tables, threshold_rows
 from .trust import announce, judge_set_aside
-from .walk import Result, walk
+from .walk import Result, Task, in_pairs, walk
 
 MIN_CELLS = 50
 T = TypeVar("T")
@@ -40,9 +40,7 @@ T = TypeVar("T")
 def fit(cells: Cells, hierarchy: Hierarchy, **settings: Any) -> tuple[Model, Result]:
     """Train a model and label the cells, with the settings of a `Trainer`."""
     with repeatable(None), closing(Trainer(cells, hierarchy, **settings)) as trainer:
-        result = trainer.with_states(
-            walk(trainer.hierarchy, trainer.screen(), trainer.decide, trainer.decide_all)
-        )
+        result = trainer.with_states(walk(trainer.hierarchy, trainer.screen(), trainer.decide))
         return trainer.model(), result
 
 
@@ -148,30 +146,19 @@ class Trainer:
         )
         return codes
 
-    def decide(self, split: Subset, rows: np.ndarray, members: np.ndarray) -> Outcome:
-        return next(iter(self.decide_all([(split, rows, members)])))
-
-    def decide_all(self, tasks: list[tuple[Subset, np.ndarray, np.ndarray]]) -> Iterator[Outcome]:
-        """Two splits at a time keep the cores busy while one is in a step that takes a single thread."""
-
-        def trained(
-            task: tuple[Subset, np.ndarray, np.ndarray],
-        ) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
+    def decide(self, tasks: list[Task]) -> Iterator[Outcome]:
+        def trained(task: Task) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
             split, options = task[0], self._options_of(task[0])
             return self._recalled(
                 partial(self._train, split, options, *task[1:]), split, options, self.seed, *task[1:]
             )
 
-        data = self.run.data
-        for group in [tasks] if len(data.cells) <= memory.MOST_CELLS else ([task] for task in tasks):
-            for split, _, members in group:
-                notices.about_split(split, self.hierarchy, members.sum(), self.progress)
-            for (split, *_), (decided, record, model) in zip(
-                group, data.side_by_side(trained, group, 2), strict=True
-            ):
-                self._splits[split.name], self._top = model, None
-                self.records.append(record)
-                yield decided
+        for split, (decided, record, model) in in_pairs(
+            self.run.data, self.hierarchy, tasks, trained, self.progress
+        ):
+            self._splits[split.name], self._top = model, None
+            self.records.append(record)
+            yield decided
 
     def _train(
         self, split: Subset, options: SplitOptions, rows: np.ndarray, are_members: np.ndarray

@@ -1,14 +1,18 @@
 """Taking cells down the hierarchy, one split after another, and the result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import starmap
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from ..data.normalised import Normalised
 from ..hierarchy import UNASSIGNED, Hierarchy, Subset
+from ..progress import Progress
+from . import notices
 from .examples import Role
+from .memory import MOST_CELLS
 from .outcome import STATUSES, Outcome
 
 
@@ -35,19 +39,29 @@ class Result:
         return np.flatnonzero(self.columns[""].isin([below.name for below in subset.walk()]))
 
 
-Decide = Callable[[Subset, np.ndarray, np.ndarray], Outcome]
-"""Gets a split, the cells to decide for, and a mask of those among them that are labelled as its parent."""
+Task = tuple[Subset, np.ndarray, np.ndarray]
+"""A split, the cells to decide for, and a mask of those among them that are labelled as its parent."""
 
-Together = Callable[[list[tuple[Subset, np.ndarray, np.ndarray]]], Iterable[Outcome]]
+Decide = Callable[[list[Task]], Iterable[Outcome]]
 """Decides for all splits of one depth, none of which bears on another."""
+
+T = TypeVar("T")
 
 WORTH_FOLLOWING = 0.01
 """Below this probability of a subset, the split under it is not run for a cell, and is taken as even."""
 
 
-def walk(
-    hierarchy: Hierarchy, set_aside: np.ndarray, decide: Decide, together: Together | None = None
-) -> Result:
+def in_pairs(
+    data: Normalised, hierarchy: Hierarchy, tasks: list[Task], work: Callable[[Task], T], progress: Progress
+) -> Iterator[tuple[Subset, T]]:
+    """Two splits at a time keep the cores busy while one is in a step that takes a single thread."""
+    for group in [tasks] if len(data.cells) <= MOST_CELLS else ([task] for task in tasks):
+        for split, _, members in group:
+            notices.about_split(split, hierarchy, members.sum(), progress)
+        yield from zip((task[0] for task in group), data.side_by_side(work, group, 2), strict=True)
+
+
+def walk(hierarchy: Hierarchy, set_aside: np.ndarray, decide: Decide) -> Result:
     """`set_aside` is 0 for the cells to label, and else the code of the reason."""
     status, empty = -set_aside, set_aside < 0
     nodes = [hierarchy.root, *hierarchy.subsets]
@@ -57,15 +71,15 @@ def walk(
     probabilities[:, 0] = 1
     roles = dict.fromkeys(split.name for split in hierarchy.splits)
 
-    def reaching(split: Subset) -> tuple[Subset, np.ndarray, np.ndarray]:
+    def reaching(split: Subset) -> Task:
         at = place[split.name]
         reached = (label == at) | (gated == at) | (likeliest == at) | (probabilities[:, at] > WORTH_FOLLOWING)
         return split, (rows := np.flatnonzero(reached & ~empty)), label[rows] == at
 
-    def by_depth() -> Iterable[tuple[tuple[Subset, np.ndarray, np.ndarray], Outcome]]:
+    def by_depth() -> Iterable[tuple[Task, Outcome]]:
         splits = [hierarchy.root]
         while tasks := list(map(reaching, splits)):
-            yield from zip(tasks, together(tasks) if together else starmap(decide, tasks), strict=True)
+            yield from zip(tasks, decide(tasks), strict=True)
             splits = [child for split in splits for child in split.children if child.children]
 
     for (split, rows, members), outcome in by_depth():

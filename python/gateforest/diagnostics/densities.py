@@ -46,11 +46,12 @@ def densities(view: View, split: str | None = None, marker: str | None = None) -
         if (gated := view.gated(node)) is None:
             continue
         cuts = thresholds(view, node.name)
+        names, numbers = cuts["marker"].to_numpy(), cuts[["negative", "positive", "bright"]].to_numpy()
         for channel in gated.gates.channels:
             if marker not in (None, name := str(channel.marker)) or not channel.found:
                 continue
             samples, is_gene = _samples(gated, channel), channel.modality == RNA
-            marks = cuts.loc[cuts["marker"] == name, ["negative", "positive", "bright"]].to_numpy().ravel()
+            marks = numbers[names == name].ravel()
             drawn = {batch: sample[sample != 0] if is_gene else sample for batch, sample in samples.items()}
             edges = grid_for(list(drawn.values()), np.r_[marks, [0.0] * is_gene])
             for batch, sample in drawn.items():

@@ -35,7 +35,7 @@ def expression(
     for subset in leaves if split is None else view.splits_and_states(split)[0].children:
         if len(cells := evenly(view.members(subset), MOST_CELLS)):
             values = comparable(markers, channels, cells, read(markers, channels, cells))
-            for (name, channel), own in zip(_named(channels), values.T, strict=True):
+            for (name, channel), own in zip(_named(channels), values.T.astype(float), strict=True):
                 own = own[~np.isnan(own)]
                 means = (own.mean(), detected(channel.modality, own).mean()) if len(own) else (np.nan, np.nan)
                 rows.append((subset.name, name, channel.modality, len(own), *means))
@@ -50,7 +50,7 @@ def comparable(
     markers: MarkerValues, channels: list[Channel], rows: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     """`values` with the antibodies registered."""
-    values = values.astype(float)
+    values = values.copy(order="K")
     for i, channel in enumerate(channels):
         if channel.modality == PROTEIN and channel.found:
             values[:, i] = markers.registered(channel, rows, values[:, i])

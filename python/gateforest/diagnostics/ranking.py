@@ -1,6 +1,7 @@
 """The features that each split's forest relies on, and how they differ between its subsets."""
 
 from collections.abc import Iterator
+from math import isnan
 
 import numpy as np
 import pandas as pd
@@ -76,8 +77,7 @@ def rank_sum(own: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """
     from .ranking_kernel import wins_and_ties
 
-    sides = [np.sort(np.ascontiguousarray(side.T, dtype=np.float32)) for side in (own, rest)]
-    (wins, ties), (m, n) = wins_and_ties(*sides), ((~np.isnan(side)).sum(axis=1) * 1.0 for side in sides)
+    wins, ties, m, n = wins_and_ties(*(np.sort(np.require(side.T, np.float32, "C")) for side in (own, rest)))
     with np.errstate(divide="ignore", invalid="ignore"):
         spread = np.sqrt(m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
         p_values = 2 * ndtr((0.5 - np.abs(wins - m * n / 2)) / spread)
@@ -86,16 +86,19 @@ def rank_sum(own: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def column_means(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Over the rows of each mask, without the NaNs. NaN where a column has nothing else."""
-    known, weights = np.isfinite(values), np.vstack(list(masks)).astype(float)
-    sums, sizes = weights @ np.where(known, values, 0), weights.astype(np.float32) @ known
-    return (sums / np.where(sizes > 0, sizes, np.nan)).reshape(*masks.shape[:-1], -1)
+    weights = np.vstack(list(masks)).astype(float)
+    with np.errstate(invalid="ignore"):
+        sums, sizes = weights @ values, weights.sum(axis=1, keepdims=True).repeat(values.shape[1], axis=1)
+    known = np.isfinite(values[:, gappy := ~np.isfinite(sums).all(axis=0)])
+    sums[:, gappy], sizes[:, gappy] = weights @ np.where(known, values[:, gappy], 0), weights @ known
+    return (sums / np.where(sizes > 0, sizes, np.nan)).reshape(*masks.shape[:-1], values.shape[1])
 
 
 def adjusted(p_values: np.ndarray, tests: int) -> np.ndarray:
     """Benjamini and Hochberg's adjustment, as if the rest of the `tests` had given 1."""
     from scipy.stats import false_discovery_control
 
-    return false_discovery_control(np.r_[p_values, np.ones(max(tests - len(p_values), 0))])[: len(p_values)]
+    return np.minimum(false_discovery_control(p_values) * max(tests / max(len(p_values), 1), 1), 1)
 
 
 def _compare(view: Inspection, split: Subset, ranked: pd.DataFrame) -> Iterator[Row]:
@@ -119,20 +122,20 @@ def _compare(view: Inspection, split: Subset, ranked: pd.DataFrame) -> Iterator[
     ]
     rows = np.unique(np.concatenate([side for sides in groups for side in sides]))
     raw = read(markers, channels, rows)
-    values = comparable(markers, channels, rows, raw).astype(np.float32)
+    values = comparable(markers, channels, rows, raw)
     with np.errstate(over="ignore"):
         linear = np.maximum(np.expm1(raw), 0)
-    found = np.where(is_antibody, detected(PROTEIN, values), detected(RNA, values)) + 0 * values
+    positive = np.where(is_antibody, detected(PROTEIN, values), detected(RNA, values)) + 0 * values
     masks = np.array([[np.isin(rows, side) for side in sides] for sides in groups])
-    averages = (column_means(own, masks) for own in (values, linear, found))
+    averages = (column_means(own, masks) for own in (values, linear, positive))
     for child, (own, rest), means, levels, shares in zip(split.children, masks, *averages, strict=True):
-        auroc, p_value = rank_sum(values[own], values[rest])
+        auroc, p_value = rank_sum(*(values.T.compress(side, axis=1).T for side in (own, rest)))
         # A pseudocount that doesn't depend on the group's size, so that a silent gene has no fold change.
         with np.errstate(invalid="ignore"):
             fold = np.where(is_logged, np.subtract(*np.log2(levels + 0.01)), np.nan)
         direction = np.select([means[0] > means[1], means[0] < means[1]], ["up", "down"], "same")
         numbers = np.vstack([auroc, fold, means, shares, shares[0] - shares[1], p_value]).T
-        for i in np.flatnonzero(~np.isnan(auroc)).tolist():
-            row = features[i]
+        for row, way, found in zip(features, direction.tolist(), numbers.tolist(), strict=True):
             named = split.name, child.name, row.rank, row.modality, row.feature, row.importance, row.in_gate
-            yield *named, direction[i], *numbers[i].tolist()
+            if not isnan(found[0]):
+                yield *named, way, *found

@@ -15,7 +15,7 @@ from ..tables import table
 from .densities import densities, thresholds
 from .plotted import Plot, require
 from .registered import Features, registration_densities, registration_landmarks
-from .values import LOG_COUNTS
+from .values import BINS, LOG_COUNTS
 from .view import View, title_of
 
 MOST_AS_RIDGES = 12
@@ -37,7 +37,7 @@ def threshold_ridges(view: View, split: str | None, marker: str | None) -> Plot:
             f"These gates have no thresholds for '{marker}', only for {listing(known, 30)}."
         )
     curves = require(densities(view, split, marker), "no marker has both thresholds and cells here")
-    curves["title"] = [title_of(view.hierarchy, node) for node in curves["node"]]
+    curves["title"] = curves["node"].replace(root := view.hierarchy.root.name, title_of(view.hierarchy, root))
     marks = cuts.melt([*keys, "batch"], MARKS, "mark", "x").dropna(subset="x")
     return _ridges(curves, marks, keys, list(view.cells.batches.names), FILLS)
 
@@ -59,22 +59,26 @@ def _ridges(
     curves: pd.DataFrame, marks: pd.DataFrame, keys: list[str], batches: list[str], fills: dict[str, str]
 ) -> Plot:
     rise = 0.9 if len(batches) <= 8 else 1.1
-    curves = curves.assign(
-        panel=curves.groupby(keys, sort=False).ngroup(), base=-pd.Index(batches).get_indexer(curves["batch"])
+    each = curves.iloc[::BINS].drop(columns=["x", "density"])
+    each = each.assign(
+        panel=each.groupby(keys, sort=False).ngroup(), base=-pd.Index(batches).get_indexer(each["batch"])
     )
-    curves["y"] = curves["base"] + rise * curves["density"]
-    marks = marks.merge(curves[[*keys, "batch", "panel", "base"]].drop_duplicates())
+    lines = pd.DataFrame({name: each[name].to_numpy().repeat(BINS) for name in ("panel", "base")})
+    lines = lines.assign(x=curves["x"].to_numpy(), y=lines["base"] + rise * curves["density"].to_numpy())
+    marks = marks.merge(each[[*keys, "batch", "panel", "base"]])
     marks["top"] = marks["base"] + 0.8 * rise
-    at = marks.set_index(["panel", "base", "mark"])["x"].to_dict()
+    at = {(mark.panel, mark.base, mark.mark): mark.x for mark in marks.itertuples()}
     areas: list[tuple[int, str, np.ndarray]] = []
-    for (panel, base), own in curves.groupby(["panel", "base"], sort=False):
-        if "stage" in own:
-            regions, ends = [own["stage"].iloc[0]], []
+    for own, x, y in zip(
+        each.itertuples(), *(lines[c].to_numpy().reshape(-1, BINS) for c in "xy"), strict=True
+    ):
+        panel, base = own.panel, own.base
+        if "stage" in keys:
+            regions, ends = [own.stage], []
         else:  # without thresholds it is all gap
             regions = list(fills)[1:]
             ends = [at.get((panel, base, mark), -np.inf if mark == "negative" else np.inf) for mark in MARKS]
-        x, y = own["x"].to_numpy(), own["y"].to_numpy()
-        if (undetected := own.iloc[0].get("undetected", np.nan)) > 0:
+        if (undetected := getattr(own, "undetected", np.nan)) > 0:
             # A bar left of zero, as high as its share of the cells.
             sides, top = -np.ptp(x) * np.array([0.11, 0.11, 0.05, 0.05]), base + rise * undetected
             areas.append((panel, "undetected", np.array([sides, [base, top, top, base]])))
@@ -87,14 +91,13 @@ def _ridges(
     shapes = table("panel:i shape:i region", ((own[0], i, own[1]) for i, own in enumerate(areas)))
     x, y = np.hstack([own[2] for own in areas])
     shapes = shapes.loc[shapes.index.repeat([own[2].shape[1] for own in areas])].assign(x=x, y=y)
-    panels = curves.drop_duplicates("panel").drop(columns=["batch", "base", "x", "y", "density"])
     return Plot(
         kind="registration" if "stage" in keys else "thresholds",
-        panels=panels,
-        curves=curves[["panel", "base", "x", "y"]],
+        panels=each.drop_duplicates("panel").drop(columns=["batch", "base"]),
+        curves=lines,
         areas=shapes,
         marks=marks,
-        fills={region: fill for region, fill in fills.items() if region in set(shapes["region"])},
+        fills={region: fill for region, fill in fills.items() if region in {own[1] for own in areas}},
         batches=batches,
         rise=rise,
     )

@@ -39,7 +39,7 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
 
 def read(markers: MarkerValues, channels: list[Channel], rows: np.ndarray) -> np.ndarray:
     """Cells by channels, as `Normalised.read` gives them."""
-    values = np.full((len(rows), len(channels)), np.nan, dtype=np.float32)
+    values = np.full((len(rows), len(channels)), np.nan, dtype=np.float32, order="F")
     unread: dict[str, list[int]] = {}
     for i, channel in enumerate(channels):
         if channel in markers.values:

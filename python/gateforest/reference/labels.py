@@ -1,6 +1,8 @@
 """From the reference cells' votes, and a regression beside them, to one path of the hierarchy."""
 
 import warnings
+from functools import partial
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -87,4 +89,5 @@ def transfer_labels(hierarchy: Hierarchy, votes: np.ndarray, score: np.ndarray) 
         known = score[rows, None] if at_top else 1
         return Outcome(choice, shares[:, :-1] * known, np.full(len(rows), -1))
 
-    return walk(hierarchy, UNMEASURED * np.isnan(score), decide).columns.drop(columns="_gated")
+    result = walk(hierarchy, UNMEASURED * np.isnan(score), partial(starmap, decide))
+    return result.columns.drop(columns="_gated")

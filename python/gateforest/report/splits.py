@@ -6,6 +6,7 @@ from .. import diagnostics
 from ..classify.trust.findings import NOTE
 from ..diagnostics import Inspection
 from ..diagnostics.densities import has_densities
+from ..diagnostics.points import has_points
 from ..diagnostics.summary import gate_summary
 from ..diagnostics.view import title_of
 from ..hierarchy import Subset
@@ -71,7 +72,7 @@ def _gates(view: Inspection, split: Subset) -> Iterator[Part]:
         yield Picture(
             "Each marker among the cells of this split, cut at its thresholds.", plots.thresholds(view, name)
         )
-    if any(len(diagnostics.points(view, name, *pair)) for pair in diagnostics.marker_pairs(view, name)):
+    if has_points(view, split):
         caption = "Cells by the gate that they pass, with the share in each quadrant."
         several = " Lines are the median of the batches' thresholds." * (len(view.cells.batches) > 1)
         yield Picture(caption + several, plots.gates(view, name, most=max(MOST_PAIRS, len(split.children))))

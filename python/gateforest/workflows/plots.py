@@ -186,5 +186,5 @@ def _palette(hierarchy: Hierarchy, shown: pd.Series) -> dict[str, str]:
     }
     for state in hierarchy.states:
         colours |= {half.name: own for half, own in zip(state.split.children, STATE_COLOURS, strict=True)}
-    present = set(shown)
+    present = set(shown.unique())
     return {name: colour for name, colour in colours.items() if name in present}

@@ -107,7 +107,7 @@ def _by_lineage(found: list[Population], suggester: Suggester, accounts: Account
     """Naive and memory B cells are two clusters, but one missing subset: one antibody marks both best."""
     joined: dict[object, Population] = {}
     for i, own in enumerate(found):
-        antibodies = [(row[2], row[1]) for row in suggester.ranked(own) if row[0] == PROTEIN]
+        antibodies = [(row[2], row[1]) for row in suggester.ranked(own, suggester.antibodies)]
         auroc, name = max(antibodies, default=(0, ""))
         key = (own.parent.name, name) if auroc >= DEFINING and own.problem not in (DISTINCT, MIXED) else i
         joined[key] = accounts.judged(joined[key].cells | own.cells) if key in joined else own

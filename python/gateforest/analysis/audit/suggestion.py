@@ -53,13 +53,13 @@ class Suggester:
                 self.markers += _screened(data, name, found)
         self.values = compared_values(self.channels, self.hierarchy, self.registration, self.markers)
 
-    def ranked(self, found: Population) -> Iterator[Row]:
-        """Modality, feature, AUROC and the two means, against the parent's other cells."""
+    def ranked(self, found: Population, most: int | None = None) -> Iterator[Row]:
+        """Modality, feature, AUROC and the two means, against the parent's other cells. Antibodies lead."""
         masks = found.cells, found.among & ~found.cells
-        sides = [self.values[evenly(np.flatnonzero(mask), RANKED_CELLS)] for mask in masks]
+        sides = [self.values[evenly(np.flatnonzero(mask), RANKED_CELLS), :most] for mask in masks]
         inside = np.arange(sum(map(len, sides))) < len(sides[0])
         numbers = rank_sum(*sides)[0], *column_means(np.vstack(sides), np.array([inside, ~inside]))
-        for marker, auroc, own, rest in zip(self.markers, *numbers, strict=True):
+        for marker, auroc, own, rest in zip(self.markers[:most], *numbers, strict=True):
             if not np.isnan(auroc):
                 yield self.channels.modality(marker), marker.name, auroc, own, rest
 

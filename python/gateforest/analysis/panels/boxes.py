@@ -90,12 +90,11 @@ class BoxSearch:
 
     def _next(self, box: Box, wanted: np.ndarray, beta: float) -> Bound:
         """The best bound on a marker that the box lacks."""
-        rows, width = np.flatnonzero(inside(box, self.values)), self.cuts.shape[1] + 1
-        weights, shift = self.weights[rows], width * wanted[rows]
-        counts = np.array([np.bincount(bins[rows] + shift, weights, 2 * width) for bins in self.bins])
-        below = counts.reshape(-1, 2, width).cumsum(axis=2)
-        others, hits = np.stack([below, below[..., -1:] - below])[..., :-1].transpose(2, 0, 1, 3)
-        scores = (hits / (hits + others + beta**2 * self.weights[wanted].sum())).round(9)
+        from .kernel import scores_of_cuts
+
+        rows, offset = np.flatnonzero(inside(box, self.values)), beta**2 * self.weights[wanted].sum()
+        cells = rows.astype(np.uint32), wanted[rows], self.weights[rows].astype(float)
+        scores = scores_of_cuts(self.bins, self.cuts.shape[1], *cells, float(offset)).round(9)
         scores[:, [bound.column for bound in box]] = -1
         above, column, _ = np.unravel_index(scores.argmax(), scores.shape)
         # In an empty valley, the middle leaves most room for other cells.

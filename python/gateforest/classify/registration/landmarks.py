@@ -41,18 +41,18 @@ def find_peaks(values: np.ndarray, axis: Axis) -> tuple[float, float, float]:
 
 def backgrounds(lowest: np.ndarray) -> np.ndarray:
     """Each batch's usual negative level. Most antibodies are negative on some of its cells."""
-    levels = np.array([_median(row) for row in lowest])
+    levels = np.array([measured_median(row) for row in lowest])
     for _ in range(2):  # antibody by antibody, since a sorted batch is positive throughout for some
-        own = np.array([_median(column) for column in (lowest - levels[:, None]).T])
-        levels = np.array([_median(row) for row in lowest - own + _median(own)])
-    return np.where(np.isnan(levels), _median(levels, 0.0), levels)
+        own = np.array([measured_median(column) for column in (lowest - levels[:, None]).T])
+        levels = np.array([measured_median(row) for row in lowest - own + measured_median(own)])
+    return np.where(np.isnan(levels), measured_median(levels, 0.0), levels)
 
 
 def reaches(heights: np.ndarray) -> np.ndarray:
     """How brightly each batch is stained, from its three highest antibodies. A sorted batch has those too."""
     highest = np.sort(np.nan_to_num(heights, nan=-np.inf), axis=1)[:, -3:]
-    reach = np.array([_median(row[np.isfinite(row)]) for row in highest]).clip(*REACHES)
-    return np.where(np.isnan(reach), _median(reach, USUAL_REACH), reach)
+    reach = np.array([measured_median(row[np.isfinite(row)]) for row in highest]).clip(*REACHES)
+    return np.where(np.isnan(reach), measured_median(reach, USUAL_REACH), reach)
 
 
 def place_lone_peaks(peaks: Peaks, offset: np.ndarray) -> None:
@@ -73,13 +73,13 @@ def completed(peaks: Peaks, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     negative, positive = peaks.negative.copy(), peaks.positive.copy()
     for column, (low, high) in enumerate(zip(negative.T, positive.T, strict=True)):
-        distance = _median(high - low, USUAL_DISTANCE * units[column])
+        distance = measured_median(high - low, USUAL_DISTANCE * units[column])
         low[:] = np.where(np.isnan(low), high - distance, low)
-        low[np.isnan(low)] = _median(low, 0.0)
+        low[np.isnan(low)] = measured_median(low, 0.0)
         high[:] = np.where(np.isnan(high), low + distance, high)
     return negative, positive
 
 
-def _median(values: np.ndarray, default: float = np.nan) -> float:
+def measured_median(values: np.ndarray, default: float = np.nan) -> float:
     values = values[~np.isnan(values)]
     return float(np.median(values)) if len(values) else default

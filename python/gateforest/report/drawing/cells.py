@@ -45,10 +45,9 @@ def gates(figure: Figure, plot: Plot) -> None:
     grid = tiles(
         figure, titles, even_columns(count, 4), (2, 2), 0.62, (0, swatch_width(plot.palette, rows), 0)
     )
+    sides, corners = list(plot.sides.itertuples()), list(plot.quadrants.itertuples())
     for panel, axes in enumerate(grid):
-        own, sides, corners = (
-            part[part["panel"] == panel] for part in (plot.points, plot.sides, plot.quadrants)
-        )
+        own = plot.points.loc[plot.points["panel"] == panel, ["x", "y", "colour"]]
         shades = (
             {
                 "c": to_rgba_array(list(plot.palette.values()))[
@@ -61,14 +60,14 @@ def gates(figure: Figure, plot: Plot) -> None:
         size = np.clip(9000 / max(len(own), 1), 1.6, 10)
         axes.scatter(own["x"], own["y"], size, linewidths=0, alpha=0.8, rasterized=True, **shades)  # type: ignore[arg-type]
         axes.margins(0.1)
-        for side in sides.itertuples():
+        for side in (side for side in sides if side.panel == panel):
             span, line = (axes.axvspan, axes.axvline) if side.axis == "x" else (axes.axhspan, axes.axhline)
             if not np.isnan(side.negative):
                 span(side.negative, side.positive, facecolor="#00000012", edgecolor=MUTED, lw=0.5)
             if not np.isnan(side.bright):
                 line(side.bright, color=MUTED, lw=0.5, ls=":")
             axes.set(**{f"{side.axis}label": f"{plain(side.marker, 24)} ({side.scale})"})
-        for row in corners.itertuples():
+        for row in (row for row in corners if row.panel == panel):
             (x, ha) = {"-": (0.02, "left"), "+": (0.98, "right")}[row.x]
             (y, va) = {"-": (0.01, "bottom"), "+": (0.99, "top")}[row.y]
             axes.text(x, y, f"{row.share:.1%}", transform=axes.transAxes, size=7, color=INK, ha=ha, va=va)
