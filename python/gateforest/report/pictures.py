@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import loky
 from matplotlib import style
-from matplotlib.figure import Figure
 
 from ..diagnostics.plotted import Plot
 from .drawing import draw
 from .drawing.style import styled
+from .drawing.tiles import Still
 
 DOTS_AN_INCH, MOST_HELPERS = 170, 3
 SELDOM = 50_000
@@ -28,7 +28,7 @@ def image_of(plot: Plot) -> Image:
     settings = {"svg.fonttype": "none", "svg.hashsalt": "gateforest"}
     with style.context(["default", settings]), styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure, file = Figure(), io.BytesIO()
+        figure, file = Still(), io.BytesIO()
         draw(figure, plot)
         figure.savefig(file, format="svg", dpi=DOTS_AN_INCH, metadata={"Date": None})
     return Image(file.getvalue(), figure.get_figwidth())

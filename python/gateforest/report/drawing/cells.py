@@ -1,14 +1,19 @@
 """Plots with a dot for each cell: on two markers, or at its place in the tissue."""
 
 from math import ceil
+from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ...diagnostics.plotted import Plot
-from .style import INK, LINE, MUTED, even_columns, panels, plain, swatch_width, swatches, tiles, wrapped
+from .style import INK, LINE, MUTED, even_columns, panels, plain, swatch_width, swatches, wrapped
+from .tiles import Tile, configure, tiles
 
 BACKDROP = "#e8e8e8"
 ACROSS = 3
@@ -46,30 +51,43 @@ def gates(figure: Figure, plot: Plot) -> None:
         figure, titles, even_columns(count, 4), (2, 2), 0.62, (0, swatch_width(plot.palette, rows), 0)
     )
     sides, corners = list(plot.sides.itertuples()), list(plot.quadrants.itertuples())
+    places, shown = plot.points[["x", "y"]].to_numpy(), plot.points["colour"]
+    if plot.palette:
+        shades = to_rgba_array(list(plot.palette.values()))[pd.Index(plot.palette).get_indexer(shown)]
+    else:
+        shades = mpl.colormaps["turbo"](shown.to_numpy())
     for panel, axes in enumerate(grid):
-        own = plot.points.loc[plot.points["panel"] == panel, ["x", "y", "colour"]]
-        shades = (
-            {
-                "c": to_rgba_array(list(plot.palette.values()))[
-                    pd.Index(plot.palette).get_indexer(own["colour"])
-                ]
-            }
-            if plot.palette
-            else {"c": own["colour"], "cmap": "turbo"}
-        )
-        size = np.clip(9000 / max(len(own), 1), 1.6, 10)
-        axes.scatter(own["x"], own["y"], size, linewidths=0, alpha=0.8, rasterized=True, **shades)  # type: ignore[arg-type]
-        axes.margins(0.1)
-        for side in (side for side in sides if side.panel == panel):
-            span, line = (axes.axvspan, axes.axvline) if side.axis == "x" else (axes.axhspan, axes.axhline)
-            if not np.isnan(side.negative):
-                span(side.negative, side.positive, facecolor="#00000012", edgecolor=MUTED, lw=0.5)
-            if not np.isnan(side.bright):
-                line(side.bright, color=MUTED, lw=0.5, ls=":")
-            axes.set(**{f"{side.axis}label": f"{plain(side.marker, 24)} ({side.scale})"})
+        own, pair = plot.points["panel"].to_numpy() == panel, [side for side in sides if side.panel == panel]
+        size = np.clip(9000 / max(own.sum(), 1), 1.6, 10)
+        axes.scatter(*places[own].T, size, shades[own], linewidths=0, alpha=0.8, rasterized=True)
+        limits = [_limits(values, side) for values, side in zip(places[own].T, pair, strict=True)]
+        for side, limit, across in zip(pair, limits, limits[::-1], strict=True):
+            _thresholds(axes, side, across)
+            label = f"{plain(side.marker, 24)} ({side.scale})"
+            configure(axes, **{f"{side.axis}lim": limit, f"{side.axis}label": label})
         for row in (row for row in corners if row.panel == panel):
             (x, ha) = {"-": (0.02, "left"), "+": (0.98, "right")}[row.x]
             (y, va) = {"-": (0.01, "bottom"), "+": (0.99, "top")}[row.y]
             axes.text(x, y, f"{row.share:.1%}", transform=axes.transAxes, size=7, color=INK, ha=ha, va=va)
     if plot.palette:
         swatches(figure, plot.palette, rows)
+
+
+def _limits(values: np.ndarray, side: Any) -> tuple[float, float]:
+    shown = np.r_[values, side.negative, side.positive, side.bright]
+    shown = shown[np.isfinite(shown)]
+    low, high = (shown.min(), shown.max()) if len(shown) else (0, 0)
+    margin = 0.1 * (high - low) or 0.5
+    return low - margin, high + margin
+
+
+def _thresholds(axes: Axes | Tile, side: Any, across: tuple[float, float]) -> None:
+    turned = slice(None, None, 1 if side.axis == "x" else -1)
+    negative, positive, bright = (
+        [(at, end)[turned] for end in across] for at in (side.negative, side.positive, side.bright)
+    )
+    if not np.isnan(side.negative):
+        gap = PolyCollection([negative + positive[::-1]], facecolors="#00000012", edgecolors=MUTED, lw=0.5)
+        axes.add_collection(gap, autolim=False)
+    if not np.isnan(side.bright):
+        axes.add_collection(LineCollection([bright], colors=MUTED, lw=0.5, ls=":"), autolim=False)

@@ -26,10 +26,10 @@ from .style import (
     sized,
     swatch_width,
     swatches,
-    tiles,
     width_of,
     wrapped,
 )
+from .tiles import tiles
 
 DOT = 95
 
@@ -39,7 +39,13 @@ def importances(figure: Figure, plot: Plot) -> None:
     titles = [wrapped(title, 20) for title in groups["title"].first()]
     frame, names = (1.4, 0.16 * groups.size().max()), 1.1 * width_of(plot.table["feature"]) + 0.25
     grid = tiles(
-        figure, titles, even_columns(len(titles), 4), frame, names, (0, swatch_width(plot.palette, 3), 0.2)
+        figure,
+        titles,
+        even_columns(len(titles), 4),
+        frame,
+        names,
+        (0, swatch_width(plot.palette, 3), 0.2),
+        light=False,
     )
     for axes, (_, own) in zip(grid, groups, strict=True):
         _bars(axes, own["importance"], list(own["kind"].map(plot.palette)), "Importance")

@@ -1,6 +1,7 @@
 """Densities stacked by batch, with thresholds or landmarks on them."""
 
 from collections.abc import Mapping
+from itertools import compress
 from math import ceil
 
 import matplotlib as mpl
@@ -23,10 +24,10 @@ from .style import (
     even_columns,
     panels,
     plain,
-    tiles,
     width_of,
     wrapped,
 )
+from .tiles import Tile, configure, name_ridges, tiles
 
 _MARKS = {"negative": NEGATIVE, "positive": POSITIVE, "bright": BRIGHT}
 
@@ -39,7 +40,7 @@ def thresholds(figure: Figure, ridges: Plot) -> None:
         lines = [[(mark.x, mark.base), (mark.x, mark.top)] for mark in own]
         colours = [_MARKS[mark.mark] for mark in own]
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=1, zorder=4), autolim=False)
-        axes.set_xlabel(panel.scale)
+        configure(axes, xlabel=panel.scale)
     _key(figure, {name: Patch(color=fill) for name, fill in ridges.fills.items()}, 5)
 
 
@@ -53,8 +54,8 @@ def registration(figure: Figure, ridges: Plot) -> None:
         faces = np.where(marks["seen"], colours, "white")
         axes.scatter(marks["x"], marks["base"], s=13, c=faces, edgecolors=colours, linewidths=0.7, zorder=5)
         if panel.stage != "before":
-            axes.set_xticks([1, 3])
-        axes.set_xlabel(f"{panel.stage}: {panel.scale}")
+            configure(axes, xticks=[1, 3])
+        configure(axes, xlabel=f"{panel.stage}: {panel.scale}")
     dots = {"negative landmark": (NEGATIVE,) * 2, "positive landmark": (POSITIVE,) * 2}
     dots["inferred, with no peak of its own"] = ("white", MUTED)
     _key(figure, {k: Line2D([], [], marker="o", ms=4, ls="", mfc=f, mec=e) for k, (f, e) in dots.items()})
@@ -80,37 +81,37 @@ def overview(figure: Figure, plot: Plot) -> None:
     _key(figure, {name: Line2D([], [], color=colour) for name, colour in colours.items()}, key_columns)
 
 
-def _ridges(figure: Figure, ridges: Plot, titles: list[str], across: int, each: int = 1) -> list[Axes]:
+def _ridges(figure: Figure, ridges: Plot, titles: list[str], across: int, each: int = 1) -> list[Axes | Tile]:
     """The panels with their areas and curves. A row holds up to `across` groups of `each` panels."""
     batches, columns = ridges.batches, each * even_columns(len(titles) // each, across)
     frame = 1.7 if each == 1 else 1.45, len(batches) * float(np.clip(1.3 / len(batches), 0.15, 0.9))
     left = width_of(batches) * (len(batches) > 1)
     found = tiles(figure, titles, columns, frame, 0.2, (left, max(4.2 - left - 1.9 * columns, 0), 0.3))
-    for (i, curves), (_, areas) in zip(
-        ridges.curves.groupby("panel"), ridges.areas.groupby("panel"), strict=True
-    ):
-        axes, ends = found[i], (areas["x"].min(), areas["x"].max())
-        regions = areas["region"].iloc[np.unique(areas["shape"], return_index=True)[1]]
+    lines, shapes = _paths(ridges.curves, "panel", "base"), _paths(ridges.areas, "shape")
+    curves, areas = ridges.curves.drop_duplicates(["panel", "base"]), ridges.areas.drop_duplicates("shape")
+    fills = areas["region"].map(ridges.fills).to_numpy()
+    for i, axes in enumerate(found):
+        own = areas["panel"].to_numpy() == i
+        across_all = np.vstack(filled := list(compress(shapes, own)))[:, 0]
+        ends = across_all.min(), across_all.max()
         baselines = [[(end, -batch) for end in ends] for batch in range(len(batches))]
         for drawn in (
-            PolyCollection(_paths(areas, "shape"), facecolors=[ridges.fills[r] for r in regions], lw=0),
+            PolyCollection(filled, facecolors=list(fills[own]), lw=0),
             LineCollection(baselines, colors=FAINT, linewidths=0.4, zorder=0),
-            LineCollection(_paths(curves, "base"), colors=INK, linewidths=0.5, zorder=3),
+            LineCollection(
+                list(compress(lines, curves["panel"].to_numpy() == i)), colors=INK, linewidths=0.5, zorder=3
+            ),
         ):
             axes.add_collection(drawn, autolim=False)
-        if i % columns == 0 and len(batches) > 1:
-            axes.tick_params(axis="y", length=0)
-            axes.set_yticks(0.3 - np.arange(len(batches)), [plain(name) for name in batches], size=7)
-        else:
-            axes.set_yticks([])
-            axes.yaxis.set_visible(False)
-        axes.set(xlim=ends, ylim=(0.85 - len(batches), ridges.rise + 0.05))
-        axes.spines["left"].set_visible(False)
+        configure(axes, xlim=ends, ylim=(0.85 - len(batches), ridges.rise + 0.05))
+        named = [plain(name) for name in batches] if i % columns == 0 and len(batches) > 1 else []
+        name_ridges(axes, [0.3 - batch for batch in range(len(named))], named)
     return found
 
 
-def _paths(table: pd.DataFrame, by: str) -> list[np.ndarray]:
-    return np.split(np.column_stack([table["x"], table["y"]]), np.flatnonzero(np.diff(table[by])) + 1)
+def _paths(table: pd.DataFrame, *by: str) -> list[np.ndarray]:
+    starts = np.flatnonzero(np.diff(table[list(by)].to_numpy(), axis=0).any(axis=1)) + 1
+    return np.split(table[["x", "y"]].to_numpy(), starts)
 
 
 def _key(figure: Figure, handles: Mapping[str, Patch | Line2D], columns: int = 4) -> None:

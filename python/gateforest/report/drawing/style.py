@@ -1,7 +1,7 @@
 """What all plots share: type, colours, and the panels of a figure or the user's own Axes."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from math import ceil
 from typing import Any
@@ -84,40 +84,6 @@ def panels(
     sized(figure, columns * size[0] + margin[0], rows * size[1] + margin[1])
     grid = figure.add_gridspec(rows, columns)
     return [figure.add_subplot(grid[i]) for i in range(count)]
-
-
-def tiles(
-    figure: Figure,
-    titles: Sequence[str],
-    columns: int,
-    frame: tuple[float, float],
-    before: float,
-    margin: tuple[float, float, float],
-) -> list[Axes]:
-    """A panel for each title, at a fixed place: among many, a layout engine takes longer than the drawing.
-
-    In inches: a panel's `frame`, the room `before` each, and the figure's left, right and lower `margin`.
-    """
-    rows, (left, right, below) = ceil(len(titles) / columns), margin
-    above = 0.1 + 0.15 * max(len(title.splitlines()) for title in titles)
-    width = left + columns * (before + frame[0]) + right + 0.15
-    height = rows * (above + frame[1] + AXIS) + below
-    figure.set_size_inches(width, height)
-    grid = figure.add_gridspec(
-        rows,
-        columns,
-        left=(left + before) / width,
-        right=1 - (right + 0.15) / width,
-        bottom=(below + AXIS) / height,
-        top=1 - above / height,
-        wspace=before / frame[0],
-        hspace=(above + AXIS) / frame[1],
-    )
-    found = [figure.add_subplot(grid[i]) for i in range(len(titles))]
-    for axes, title in zip(found, titles, strict=True):
-        axes.set_title(title)
-        axes.locator_params(nbins=4)
-    return found
 
 
 def even_columns(count: int, most: int) -> int:
