@@ -26,6 +26,7 @@ EDITS = {
     "set_scale": ("log1p",),
     "save": ("saved.yaml",),
 }
+STATES = "subsets: {T: CD3+, B: CD19+}\nstates: {naive: CD45RA+}"
 
 
 def one_pass(turn: int, until: str) -> None:
@@ -92,6 +93,12 @@ def one_pass(turn: int, until: str) -> None:
     plotted("volcano", compared)
     data.obsm["spatial"] = np.random.default_rng(0).random((data.n_obs, 2))
     plotted("spatial", data)
+    stated = gf.read("cells.h5ad")
+    gf.tl.classify(stated, gf.Hierarchy.from_text(STATES))
+    plotted("states", stated)
+    timed("write_sce", gf.datasets.simulate(data.n_obs), "simulated.rds")
+    gf.tl.classify(simulated := timed("read", "simulated.rds", note=", .rds"), gf.datasets.hierarchy())
+    timed("write_rds", simulated, "labelled.rds", source="simulated.rds", overwrite=True)
     timed("Model.save", model, "cells.gateforest")
     timed("Model.load", "cells.gateforest")
     timed("read_backed", "cells.h5ad")

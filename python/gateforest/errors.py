@@ -1,6 +1,7 @@
 """The error and the warning that users catch."""
 
 import difflib
+import inspect
 import warnings
 from collections.abc import Iterable
 
@@ -18,7 +19,11 @@ class GateforestWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, GateforestWarning, stacklevel=3)
+    """It points at the user's own line, however deep in the package it arose."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, GateforestWarning, stacklevel=level)
 
 
 def listing(names: Iterable[object], most: int = 10) -> str:

@@ -11,7 +11,7 @@ Row = tuple[Any, ...]
 
 def table(columns: str, rows: Iterable[Row]) -> pd.DataFrame:
     """`columns` are names, each with `:i`, `:f` or `:b` unless it is text, so an empty table has types."""
-    types = {"": str, "f": float, "i": "int64", "b": bool}
+    types: dict[str, Any] = {"": str, "f": float, "i": "int64", "b": bool}
     schema = {name: types[kind] for name, _, kind in (word.partition(":") for word in columns.split())}
     values = list(zip(*rows, strict=True)) or [()] * len(schema)
     pairs = zip(schema.items(), values, strict=True)

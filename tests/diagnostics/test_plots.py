@@ -6,10 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from gateforest import diagnostics
+from gateforest.report.drawing import draw
+from gateforest.report.drawing.style import styled
+from gateforest.report.drawing.tiles import Still
+from gateforest.workflows import plots
 from matplotlib import pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from scipy.ndimage import uniform_filter
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +49,20 @@ def texts(figure):
 )
 def test_each_plot_names_what_it_shows(view, name, arguments, expected):
     assert expected <= texts(getattr(gf.pl, name)(view, **arguments))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("thresholds", ["T"]), ("gates", ["T"]), ("registration", [["CD3", "CD4"]])]
+)
+def test_the_reports_light_panels_look_like_axes(view, name, arguments):
+    plot, pictures = getattr(plots, name)(view, *arguments), []
+    for figure in (Still(), Figure()):
+        with styled():
+            draw(figure, plot)
+            (canvas := FigureCanvasAgg(figure)).draw()
+        # Blurred, since a label may lie a pixel or two aside.
+        pictures.append(uniform_filter(np.asarray(canvas.buffer_rgba()) / 255, (15, 15, 1)))
+    assert np.abs(pictures[0] - pictures[1]).max() < 0.15
 
 
 def test_gates_can_be_drawn_before_training(check, simulated):

@@ -104,7 +104,7 @@ def _credit_features(
     for modality, projection in projections.items():
         columns, end = columns_of(features, modality), start + projection.weights.shape[1]
         centred = np.nan_to_num(evenly(values, CREDIT_CELLS)[:, columns] - projection.centre)
-        shares = np.abs(projection.weights * (centred.T @ (centred @ projection.weights)))
+        shares = np.abs(projection.weights * (centred.T @ (centred @ projection.weights)), dtype=float)
         credited[columns] += shares / (shares.sum(axis=0) + 1e-300) @ importances[start:end]
         start = end
     return credited / (credited.sum() or 1)

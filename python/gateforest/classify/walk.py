@@ -107,8 +107,9 @@ def _columns(
     names = [UNASSIGNED, *(subset.name for subset in hierarchy.subsets)]
 
     def named(codes: np.ndarray) -> pd.Categorical:
-        used = [*(code for code in np.unique(codes).tolist() if code), 0]
-        return pd.Categorical.from_codes(codes, names).set_categories([names[c] for c in used if c in codes])
+        sizes = np.bincount(codes, minlength=1)
+        used = [*(code for code in np.flatnonzero(sizes).tolist() if code), 0]
+        return pd.Categorical.from_codes(codes, names).set_categories([names[c] for c in used if sizes[c]])
 
     columns = {
         "": named(label),

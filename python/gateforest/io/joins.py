@@ -59,7 +59,7 @@ def _filled_with_zeros(protein: Modality, batches: Batches) -> dict[int, np.ndar
             continue
         sample = evenly(rows, SAMPLE_CELLS)
         zero = protein.dense(sample) == 0
-        runs = np.array([_in_runs(own, LEAST_SAMPLED) for own in zero.T]).T
+        runs = np.array([_in_runs(own, LEAST_SAMPLED) for own in zero.T.copy()]).T
         for column in np.flatnonzero(runs.any(axis=0) & ~runs.all(axis=0)).tolist():
             inside, others = runs[:, column], runs[runs[:, column]].mean(axis=0) < 0.9
             # Where the antibody is measured, chance must give no such run.
@@ -71,8 +71,8 @@ def _filled_with_zeros(protein: Modality, batches: Batches) -> dict[int, np.ndar
 
 
 def _in_runs(mask: np.ndarray, least: int) -> np.ndarray:
-    run = np.cumsum(~mask)
-    return mask & (np.bincount(run, mask)[run] >= least)
+    lengths = np.diff(np.flatnonzero(np.r_[True, mask[1:] != mask[:-1], True]))
+    return mask & np.repeat(lengths >= least, lengths)
 
 
 def _without(protein: Modality, blocks: dict[int, np.ndarray]) -> Modality:

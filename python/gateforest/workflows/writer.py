@@ -55,13 +55,14 @@ def owned_columns(metadata: pd.DataFrame, key: str, recorded: Sequence[str]) -> 
     """
     owned = [column for column in recorded if column in metadata.columns]
     levels = [column for column in recorded if re.fullmatch(re.escape(key) + r"_l\d+", column)]
-    if levels and {key, levels[-1]} <= set(owned):
-        labels, deepest = (
-            metadata[column].to_numpy(dtype=object, na_value=None) for column in (key, levels[-1])
-        )
-        if not np.array_equal(labels, deepest):
-            return [column for column in owned if column not in (key, levels[-1])]
+    if levels and {key, levels[-1]} <= set(owned) and not _same_labels(metadata[key], metadata[levels[-1]]):
+        return [column for column in owned if column not in (key, levels[-1])]
     return owned
+
+
+def _same_labels(*pair: pd.Series) -> bool:
+    (codes, names), (other_codes, other_names) = map(pd.factorize, pair)
+    return np.array_equal(codes, other_codes) and list(names) == list(other_names)
 
 
 def require_free(
@@ -79,7 +80,10 @@ def require_free(
 def _importance_columns(importances: pd.DataFrame, key: str, table: FeatureTable) -> pd.DataFrame:
     """One column for each split, 0 where the split did not use the feature."""
     columns: dict[str, np.ndarray] = {}
-    names = {modality: pd.Index(list(features)) for modality, (features, _) in table.modalities.items()}
+    names = {
+        modality: pd.Index(list(features), dtype=object)
+        for modality, (features, _) in table.modalities.items()
+    }
     for node in importances["node"].unique() if table.modalities else ():
         # A column's name becomes an HDF5 key, which a subset's name may not be fit for.
         name = stem = f"{key}_importance_{re.sub(r'[^A-Za-z0-9]+', '_', node).strip('_')[:60]}"
@@ -90,6 +94,6 @@ def _importance_columns(importances: pd.DataFrame, key: str, table: FeatureTable
         columns[name] = np.zeros(table.length)
         for modality, (_, rows) in table.modalities.items():
             own = importances[(importances["node"] == node) & (importances["modality"] == modality)]
-            by_feature = own.groupby("feature", observed=True)["importance"].sum()
+            by_feature = own.groupby(own["feature"].astype(object))["importance"].sum()
             columns[name][rows] = by_feature.reindex(names[modality], fill_value=0)
     return pd.DataFrame(columns, index=range(table.length))

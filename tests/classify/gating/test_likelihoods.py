@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from gateforest.classify.gating import levels_kernel, mixture
+from gateforest.classify.gating import levels_kernel, mixture, mixture_kernel
 from scipy import stats
+from scipy.special import softmax
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -33,7 +34,7 @@ def test_a_components_likelihood_is_that_of_a_t_distribution():
     random = np.random.default_rng(0)
     values, shares = random.normal(size=(300, 4)), random.dirichlet(np.ones(3), 300).T
     pooled, prior = np.diag([1.0, 2, 3, 4]), mixture.PRIOR_CELLS
-    found, _ = mixture._components(np.vstack([values.T, np.ones(300)]), shares, np.ones_like(shares), pooled)
+    found, _ = mixture._components(np.c_[values, np.ones(300)], shares, np.ones_like(shares), pooled)
     offsets = []
     for share, own in zip(shares, found, strict=True):
         scatter = np.cov(values.T, aweights=share, ddof=0) * share.sum()
@@ -41,3 +42,15 @@ def test_a_components_likelihood_is_that_of_a_t_distribution():
         mean = np.average(values, axis=0, weights=share)
         offsets.append(own - stats.multivariate_t.logpdf(values, mean, shape, mixture.DEGREES))
     assert np.ptp(offsets) < 1e-3  # one constant for all cells and components
+
+
+def test_cells_are_shared_out_by_likelihood_and_gate():
+    random = np.random.default_rng(0)
+    likelihood, context = 300 * random.normal(size=(4, 50)), random.normal(size=(4, 50))
+    passing, classes = random.random((2, 50)), np.array([0, 1, 2, 2])
+    gates = np.vstack([passing, np.maximum(1 - passing.sum(axis=0), 0)])[classes] + 0.01
+    np.testing.assert_allclose(
+        mixture_kernel.placed(likelihood, context, passing, classes, 0.01),
+        softmax(likelihood + context + np.log(gates), axis=0),
+        atol=1e-12,
+    )

@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 from gateforest import Hierarchy
 from gateforest.classify.gating import joint
+from gateforest.classify.gating.kernel import k_means
 from gateforest.classify.gating.space import principal_components
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
 
 from tests.classify.blood import HIERARCHY, LEVELS, blood
 from tests.tables import LINEAGES, Trained, cells_of, stain
@@ -144,5 +147,18 @@ def test_principal_components_are_scikit_learns(width):
     values = (rng.normal(size=(500, 3)) * [9, 6, 3]) @ rng.normal(size=(3, width)) + rng.normal(
         size=(500, width)
     )
-    ours, theirs = principal_components(values.astype(np.float32))[:, :2], PCA(2).fit_transform(values)
+    ours, theirs = (
+        principal_components(scale(values, with_std=False).astype(np.float32))[:, :2],
+        PCA(2).fit_transform(values),
+    )
     assert np.abs(np.diag(np.corrcoef(ours.T, theirs.T), 2)).min() > 0.999
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_populations_are_scikit_learns_k_means_from_the_same_start(seed):
+    rng = np.random.default_rng(seed)
+    positions = (rng.normal(size=(600, 7)) + 2 * rng.normal(size=(5, 7))[rng.integers(5, size=600)]).astype(
+        np.float32
+    )
+    theirs = KMeans(6, init=positions[:6], n_init=1, max_iter=4, tol=0).fit_predict(positions)
+    assert np.mean(k_means(positions, positions[:6], np.empty(0), 5) == theirs) > 0.995

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from gateforest.reference.graph import nearest
+from gateforest.reference.graph.neighbours import closest_centres
 from scipy.spatial.distance import cdist
 
 
@@ -33,3 +34,12 @@ def test_the_index_fills_a_list_that_its_groups_cannot():
     points = np.random.default_rng(0).normal(size=(1000, 4))
     found = nearest(points, 600, searched=200)
     np.testing.assert_allclose(found.distances, np.sort(cdist(points, points))[:, :600], atol=1e-5)
+
+
+@pytest.mark.parametrize("k", [1, 7, 50])
+def test_centres_come_in_the_order_of_their_distance(k):
+    random = np.random.default_rng(k)
+    centres, points = random.normal(size=(30, 5)), random.normal(size=(3000, 5)).astype(np.float32)
+    true = cdist(points, centres)
+    found = np.take_along_axis(true, closest_centres(centres, k, points, 2), axis=1)
+    np.testing.assert_allclose(found, np.sort(true)[:, :k], atol=1e-4)

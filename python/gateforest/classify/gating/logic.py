@@ -41,8 +41,8 @@ def _evaluate(gate: Gate, truth: Truth) -> Verdict:
     if isinstance(gate, First):
         return Verdict(np.select(known, values, UNKNOWN), np.any(known, axis=0))
     if isinstance(gate, AtLeast):
-        halves = (sum(own >= least for own in values) >= gate.n for least in (UNKNOWN, 1))
-        value = np.add(*halves, dtype=np.float32) * UNKNOWN
+        possible, certain = (sum(own >= least for own in values) >= gate.n for least in (UNKNOWN, 1))
+        value = np.add(possible, certain, dtype=np.float32) * UNKNOWN
         return Verdict(np.where(np.isnan(values).all(axis=0), np.nan, value), np.all(known, axis=0))
     return Verdict(reduce(np.fmin if isinstance(gate, And) else np.fmax, values), np.all(known, axis=0))
 

@@ -101,7 +101,7 @@ class Mixture:
         pull, states, others = np.ones_like(shares), np.nan_to_num(given, nan=0.5), np.zeros(1)
         for step in range(ROUNDS):
             sums = shares @ summed
-            sizes, by_term = sums[:, width], sums[:, width + 1 :].reshape(len(sums), 3, -1).transpose(1, 0, 2)
+            sizes, (totals, squares, shown) = sums[:, width], np.split(sums[:, width + 1 :], 3, axis=1)
             pooled = self._pooled(residuals(centred, shares, sums[:, :width] / (sizes[:, None] + 1e-9)))
             likelihood[:-1], pull = _components(centred, shares, pull, pooled)
             likelihood[:-1] += np.log(np.maximum(sizes, self._least) + 1e-3)[:, None]
@@ -112,8 +112,8 @@ class Mixture:
                 around = prior.T + others
                 context[:-1] = around - around.max(axis=0) - STRAY_COST * (self.classes == stray)[:, None]
             # The chance of passing its gate holds a component to it.
-            sides = self._sides(sizes[:, None] + 1e-9, by_term[0], by_term[2])
-            fill_states(signed, _normals(sides, sizes, *by_term[:2], self._least, cells), given, states)
+            sides = self._sides(sizes[:, None] + 1e-9, totals, shown)
+            fill_states(signed, _normals(sides, sizes, totals, squares, self._least, cells), given, states)
             passing = sample.terms.passing(states.T).T
             shares = placed(likelihood, context, passing, np.append(self.classes, stray), FLOOR)
             shares, self.outliers = shares[:-1], shares[-1]

@@ -87,8 +87,8 @@ def placed(
         for k in range(len(shares)):
             highest = max(highest, likelihood[k, cell] + context[k, cell])
         for k, own in enumerate(classes):
-            gate = floor + (passing[own, cell] if own < len(passing) else max(none, 0))
-            shares[k, cell] = gate * np.exp(likelihood[k, cell] + context[k, cell] - highest)
+            chance = floor + (passing[own, cell] if own < len(passing) else max(none, 0))
+            shares[k, cell] = chance * np.exp(likelihood[k, cell] + context[k, cell] - highest)
             total += shares[k, cell]
         for k in range(len(shares)):
             shares[k, cell] /= total

@@ -77,7 +77,8 @@ def scan(
                 own = columns[d, start : start + count]
                 for j in range(count):
                     chunk[d, j] = own[j]
-            for turn, q in enumerate(asking):
+            for turn in range(len(asking)):
+                q = int(asking[turn])
                 if turn % 2 == 0:
                     following = asking[min(turn + 1, len(asking) - 1)]
                     for d in range(queries.shape[1]):

@@ -81,8 +81,8 @@ class Tile(Artist):
         self.transAxes, self._data = BboxTransformTo(self._box), BboxTransform(self._limits, self._box)
         self._settings: dict[str, Any] = {"xlabel": "", "ylabel": ""}
         self._names: list[Artist] | None = None
-        title_style = {name: mpl.rcParams[f"axes.title{name}"] for name in ("size", "weight")}
-        self._drawn: list[Artist] = [self._beside((0, 1), (0, 6), title, **title_style)]
+        size, weight = mpl.rcParams["axes.titlesize"], mpl.rcParams["axes.titleweight"]
+        self._drawn: list[Artist] = [self._beside((0, 1), (0, 6), title, size=size, weight=weight)]
 
     def configure(self, **settings: Any) -> None:
         self._settings |= settings
@@ -117,16 +117,19 @@ class Tile(Artist):
             artist.draw(renderer)
 
     def _ruler(self, axis: str) -> Iterator[Artist]:
-        (low, high), turned = self._settings[f"{axis}lim"], slice(None, None, 1 if axis == "x" else -1)
+        low, high = self._settings[f"{axis}lim"]
         numbers = np.array(self._settings.get(f"{axis}ticks", _NUMBERS.tick_values(low, high)))
         numbers = numbers[(numbers >= low) & (numbers <= high)]
         texts = [f"{number:g}".replace("-", "\N{MINUS SIGN}") for number in numbers.round(9) + 0.0]
         along = (numbers - low) / (high - low)
-        line = np.array([np.r_[0, along, 1], np.zeros(len(along) + 2)])[turned]
-        marks = {"marker": TICKDOWN if axis == "x" else TICKLEFT, "ms": 2.5, "mew": 0.6, "mec": "black"}
-        yield Line2D(*line, lw=0.6, color=MUTED, markevery=slice(1, -1), transform=self.transAxes, **marks)
+        line = np.array([np.r_[0, along, 1], np.zeros(len(along) + 2)])[:: 1 if axis == "x" else -1]
+        marks: dict[str, Any] = {"marker": TICKDOWN if axis == "x" else TICKLEFT, "markevery": slice(1, -1)}
+        yield Line2D(*line, lw=0.6, color=MUTED, ms=2.5, mew=0.6, mec="k", transform=self.transAxes, **marks)
         for at, text in zip(along, texts, strict=True):
-            yield self._beside((at, 0)[turned], (0, -6)[turned], text, **(_BELOW if axis == "x" else _LEFT))
+            if axis == "x":
+                yield self._beside((at, 0), (0, -6), text, **_BELOW)
+            else:
+                yield self._beside((0, at), (-6, 0), text, **_LEFT)
         if axis == "x":
             yield self._beside((0.5, 0), (0, -18), self._settings["xlabel"], **_BELOW)
         else:
