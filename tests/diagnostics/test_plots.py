@@ -65,6 +65,11 @@ def test_the_reports_light_panels_look_like_axes(view, name, arguments):
     assert np.abs(pictures[0] - pictures[1]).max() < 0.15
 
 
+def test_density_takes_the_whole_range_of_colours_however_few_the_cells(view):
+    dots = gf.pl.gates(view, "CD8 T", x="CD4", y="CD45RA", color="density").axes[0].collections[0]
+    assert dots.get_clim() == (dots.get_array().min(), dots.get_array().max())
+
+
 def test_gates_can_be_drawn_before_training(check, simulated):
     assert "Labelled" not in texts(gf.pl.hierarchy(check))
     assert "In gate" not in texts(gf.pl.hierarchy(check.hierarchy))

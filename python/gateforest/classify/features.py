@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import PROTEIN, RNA
-from ..data.channels import Channel, columns_behind, side_by_side
+from ..data.channels import Channel, assembled, columns_behind
 from ..data.jobs import Job
 from ..data.sums import summed
 from ..hierarchy import Marker
@@ -56,7 +56,7 @@ class FeatureReader:
             if self.gates is not None
         ]
         parts += [self._read_modality(name, columns, rows, partners) for name, columns in plain.items()]
-        return Job(side_by_side, *parts, places=self._places, batches=self.run.data.batch[rows])
+        return Job(assembled, *parts, places=self._places, batches=self.run.data.batch[rows])
 
     @cached_property
     def _plan(self) -> tuple[list[int], dict[str, np.ndarray]]:

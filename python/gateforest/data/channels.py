@@ -201,10 +201,10 @@ def by_channel(
 ) -> np.ndarray:
     """`sources` is batches by channels: which of the block's `columns` holds each, or -1."""
     places = np.where(sources < 0, -1, np.searchsorted(columns, sources))
-    return side_by_side(block, places=places[None], batches=batches)
+    return assembled(block, places=places[None], batches=batches)
 
 
-def side_by_side(*parts: np.ndarray, places: np.ndarray, batches: np.ndarray) -> np.ndarray:
+def assembled(*parts: np.ndarray, places: np.ndarray, batches: np.ndarray) -> np.ndarray:
     """Cells by channels, laid out by channel, and NaN where no part has one.
 
     `places` is parts by batches by channels: the part's column that holds the channel, or -1.

@@ -15,6 +15,7 @@ from ..tables import Row, table
 from .values import BINS, LOG_COUNTS, MOST_CELLS, curve, grid_for, scale_of, shown
 from .view import Gated, View, by_split
 
+MARKS = ["negative", "positive", "bright"]
 CLEAR_DEPTH = 0.5
 FEW_CELLS, FEW_ON_A_SIDE = 30, 5
 
@@ -46,7 +47,7 @@ def densities(view: View, split: str | None = None, marker: str | None = None) -
         if (gated := view.gated(node)) is None:
             continue
         cuts = thresholds(view, node.name)
-        names, numbers = cuts["marker"].to_numpy(), cuts[["negative", "positive", "bright"]].to_numpy()
+        names, numbers = cuts["marker"].to_numpy(), cuts[MARKS].to_numpy()
         for channel in gated.gates.channels:
             if marker not in (None, name := str(channel.marker)) or not channel.found:
                 continue

@@ -13,9 +13,8 @@ from ..data.normalised import evenly
 from ..errors import GateforestError, listing, suggestion
 from ..hierarchy import Sign, Subset, marker_terms
 from ..tables import Row, table
-from .densities import thresholds
+from .densities import MARKS, thresholds
 from .plotted import Plot, require
-from .ridges import MARKS
 from .values import channel_of, read, scale_of, shown
 from .view import View, title_of
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ..classify.registration import Registration
 from ..errors import GateforestError, listing
 from ..tables import table
-from .densities import densities, thresholds
+from .densities import MARKS, densities, thresholds
 from .plotted import Plot, require
 from .registered import Features, registration_densities, registration_landmarks
 from .values import BINS, LOG_COUNTS
@@ -27,7 +27,6 @@ FILLS = {
     "bright": "#c590bb",
 }
 STAGE_FILLS = {"before": "#dedede", "after": "#b9d8cf"}
-MARKS = ["negative", "positive", "bright"]
 
 
 def threshold_ridges(view: View, split: str | None, marker: str | None) -> Plot:

@@ -39,7 +39,7 @@ def test_the_index_fills_a_list_that_its_groups_cannot():
 @pytest.mark.parametrize("k", [1, 7, 50])
 def test_centres_come_in_the_order_of_their_distance(k):
     random = np.random.default_rng(k)
-    centres, points = random.normal(size=(30, 5)), random.normal(size=(3000, 5)).astype(np.float32)
+    centres, points = random.normal(1e4, size=(30, 5)), random.normal(1e4, size=(3000, 5))
     true = cdist(points, centres)
     found = np.take_along_axis(true, closest_centres(centres, k, points, 2), axis=1)
     np.testing.assert_allclose(found, np.sort(true)[:, :k], atol=1e-4)

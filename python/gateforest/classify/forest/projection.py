@@ -69,6 +69,6 @@ class _Ridge:
         penalty = (10 + RIDGE * len(design)) * np.eye(len(centre))
         products = sum(in_blocks(lambda p: design[p].T @ design[p], len(design), threads), penalty)
         self.root = dtrtri(np.linalg.cholesky(products), lower=True)[0].astype(np.float32)
-        """The lower triangle whose product with itself is the inverse of the features' products."""
+        """A lower triangle. `root.T @ root` is the inverse of the features' products."""
         self.weights = self.root.T @ (self.root @ (design.T @ self.targets))
         self.projection = Projection(centre, self.weights / spread[:, None])

@@ -1,7 +1,7 @@
 """Landmark registration: each antibody's background goes to 1 and its positives to 3, in every batch."""
 
 from copy import deepcopy
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -61,7 +61,9 @@ class Registration:
         self._warps = cache(
             lambda column: self.data.recalled(partial(self._build_warps, column), *self._warp_key(column))
         )
-        self._pieces = cache(lambda *columns: stacked(list(map(self._warps, columns)), len(self.background)))
+        self._pieces = lru_cache(8)(
+            lambda *columns: stacked(list(map(self._warps, columns)), len(self.background))
+        )
 
     def warp(self, batch: int, column: int) -> Warp:
         return self._warps(column)[batch]

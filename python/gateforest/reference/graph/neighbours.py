@@ -81,23 +81,25 @@ def unit_rows(values: np.ndarray) -> np.ndarray:
 
 def closest_centres(centres: np.ndarray, k: int, points: np.ndarray, threads: int) -> np.ndarray:
     """Points by their k nearest centres, the nearest first. Rounding may swap two that are about as near."""
-    centres = centres.astype(np.float32)
+    k = min(k, len(centres))
+    origin = centres.mean(axis=0)  # far from it, products would round the distances away
+    centres = (centres - origin).astype(np.float32)
     halves = (centres**2).sum(axis=1) / 2
 
     def task(block: slice) -> np.ndarray:
-        beyond = halves - points[block] @ centres.T
+        beyond = halves - (points[block] - origin).astype(np.float32) @ centres.T
         if k == 1:
             return beyond.argmin(axis=1)[:, None]
         # As in the scan, one integer orders by distance and holds the position.
         beyond -= beyond.min(axis=1, keepdims=True)
         keys = beyond.view(np.int32).astype(np.int64) << 32 | np.arange(len(centres))
-        return np.sort(np.partition(keys, min(k, len(centres)) - 1)[:, :k]) & 0xFFFFFFFF
+        return np.sort(np.partition(keys, k - 1)[:, :k]) & 0xFFFFFFFF
 
-    return np.vstack(in_blocks(task, len(points), threads))
+    return np.vstack([np.empty((0, k), dtype=int), *in_blocks(task, len(points), threads)])
 
 
 def padded(points: np.ndarray) -> np.ndarray:
-    """The kernels take four dimensions at a time."""
+    """The scan takes four dimensions at a time, and other loops are quicker for it."""
     padding = ((0, 0), (0, -points.shape[1] % 4))
     return np.ascontiguousarray(np.pad(np.asarray(points, dtype=np.float32), padding))
 

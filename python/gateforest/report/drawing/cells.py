@@ -3,7 +3,6 @@
 from math import ceil
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -52,14 +51,15 @@ def gates(figure: Figure, plot: Plot) -> None:
     )
     sides, corners = list(plot.sides.itertuples()), list(plot.quadrants.itertuples())
     places, shown = plot.points[["x", "y"]].to_numpy(), plot.points["colour"]
+    style: dict[str, Any] = {"linewidths": 0, "alpha": 0.8, "rasterized": True}
     if plot.palette:
         shades = to_rgba_array(list(plot.palette.values()))[pd.Index(plot.palette).get_indexer(shown)]
     else:
-        shades = mpl.colormaps["turbo"](shown.to_numpy())
+        shades, style["cmap"] = shown.to_numpy(), "turbo"
     for panel, axes in enumerate(grid):
         own, pair = plot.points["panel"].to_numpy() == panel, [side for side in sides if side.panel == panel]
         size = np.clip(9000 / max(own.sum(), 1), 1.6, 10)
-        axes.scatter(*places[own].T, size, shades[own], linewidths=0, alpha=0.8, rasterized=True)
+        axes.scatter(*places[own].T, size, shades[own], **style)
         limits = [_limits(values, side) for values, side in zip(places[own].T, pair, strict=True)]
         for side, limit, across in zip(pair, limits, limits[::-1], strict=True):
             _thresholds(axes, side, across)
@@ -82,9 +82,10 @@ def _limits(values: np.ndarray, side: Any) -> tuple[float, float]:
 
 
 def _thresholds(axes: Axes | Tile, side: Any, across: tuple[float, float]) -> None:
-    turned = slice(None, None, 1 if side.axis == "x" else -1)
+    turned, far = slice(None, None, 1 if side.axis == "x" else -1), 100 * (across[1] - across[0])
+    ends = across[0] - far, across[1] + far  # for a user who widens the limits
     negative, positive, bright = (
-        [(at, end)[turned] for end in across] for at in (side.negative, side.positive, side.bright)
+        [(at, end)[turned] for end in ends] for at in (side.negative, side.positive, side.bright)
     )
     if not np.isnan(side.negative):
         gap = PolyCollection([negative + positive[::-1]], facecolors="#00000012", edgecolors=MUTED, lw=0.5)
