@@ -4,12 +4,15 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from threading import Lock
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401 (the limit on threads reaches only the libraries that are loaded)
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
+_LOCK = Lock()
+_LIMITS: list[threadpool_limits] = []
 
 
 def in_blocks(task: Callable[[slice], T], count: int, threads: int, size: int = 2048) -> list[T]:
@@ -24,8 +27,16 @@ def in_blocks(task: Callable[[slice], T], count: int, threads: int, size: int = 
 @contextmanager
 def repeatable(threads: int | None) -> Iterator[int]:
     """Keeps BLAS to one thread, which sums in a fixed order, and gives the number of threads for the rest."""
-    with threadpool_limits(1):
+    # The limit is the whole process's, so the first to come sets it and the last to leave lifts it.
+    with _LOCK:
+        _LIMITS.append(_LIMITS[0] if _LIMITS else threadpool_limits(1))
+    try:
         yield threads or usable_cores()
+    finally:
+        with _LOCK:
+            limit = _LIMITS.pop()
+            if not _LIMITS:
+                limit.restore_original_limits()
 
 
 def usable_cores() -> int:

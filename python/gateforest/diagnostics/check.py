@@ -87,9 +87,12 @@ class Check(View):
             check_settings(self.run.channels, self.hierarchy)
         except GateforestError as error:
             found.append(str(error))
-        for split in self.splits_and_states():
-            self.gated(split)
-        return list(dict.fromkeys([*found, *self._errors.values()]))
+        splits = [self.hierarchy.root]
+        while splits:  # those of one depth don't bear on each other
+            self.run.data.side_by_side(self.gated, [own for own in splits if own.name not in self._gated], 2)
+            splits = [child for split in splits for child in split.children if child.children]
+        unusable = [split.name for split in self.splits_and_states() if self.gated(split) is None]
+        return list(dict.fromkeys([*found, *filter(None, map(self._errors.get, unusable))]))
 
     def errors_at(self, name: str) -> list[str]:
         """Those of one split's gates."""
@@ -151,9 +154,8 @@ class Check(View):
         data, root = self.run.data, self.hierarchy.root
         found = list(judge_set_aside(data, root, set_aside(data, np.zeros(len(self.cells), dtype=bool))))
         parts = [table(COLUMNS["trust"], found)]
-        for split in self.splits() if self.ok else ():
-            if (gated := self.gated(split)) is not None:
-                parts.append(_foreseen(gated, data))
+        usable = list(filter(None, map(self.gated, self.splits() if self.ok else ())))
+        parts += data.side_by_side(lambda gated: _foreseen(gated, data), usable)
         return pd.concat(parts, ignore_index=True)
 
     def __repr__(self) -> str:

@@ -23,6 +23,7 @@ from ..data.normalised import Normalised
 from ..errors import GateforestError, listing
 from ..hierarchy import Hierarchy, Subset
 from ..tables import Row, table
+from ..threads import repeatable
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class View(ABC):
     @cached_property
     def judged(self) -> pd.DataFrame:
         """The verdicts as a model stores them."""
-        return self._judge()
+        with repeatable(None):
+            return self._judge()
 
     @property
     def trust(self) -> pd.DataFrame:
@@ -90,7 +92,8 @@ class View(ABC):
     def gated(self, split: Subset) -> Gated | None:
         """None for a split without usable gates."""
         if split.name not in self._gated:
-            self._gated[split.name] = self._gate(split)
+            with repeatable(None):
+                self._gated[split.name] = self._gate(split)
         return self._gated[split.name]
 
     def splits(self, name: str | None = None) -> list[Subset]:
