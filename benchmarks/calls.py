@@ -39,6 +39,8 @@ def prepare(name: str, folder: Path) -> None:
     data.obs = data.obs[["batch"]].assign(donor=[f"d{i}" for i in donor], group=np.where(donor < 3, "a", "b"))
     data.write_h5ad(folder / "cells.h5ad")
     write_for_r(data, folder)
+    saving = "source(commandArgs(TRUE)); saveRDS(read_object('.'), 'cells.rds', compress = FALSE)"
+    subprocess.run(["Rscript", "-e", saving, tasks.HERE / "counts.R"], cwd=folder, check=True)
     genes = data.var_names[data.var["feature_types"] == tasks.GENE]
     places = np.arange(len(genes))
     pd.DataFrame({"gene": genes, "chromosome": places % 10 + 1, "start": places}).to_csv(folder / "genes.csv")

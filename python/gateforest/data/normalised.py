@@ -75,7 +75,8 @@ class Normalised:
         """`read`, to be run later."""
         job, present = self.cells.modalities[name].dense_job(rows, columns), self.present(name)[rows]
         if self.is_counts(name):
-            job = Job(_logged, job, factors=self.size_factors(rows) if name == RNA else None)
+            factors = self.size_factors(rows) if name == RNA else None
+            job = Job(_logged, job, factors=factors, shared=job.reads_storage)
         if name != PROTEIN:
             return Job(_blanked, job, gaps=~present)
         measured = self.measured(name) if columns is None else self.measured(name)[:, columns]
@@ -173,8 +174,8 @@ class Normalised:
         return (high > low) | (few[:, None] & (high > 0))
 
 
-def _logged(counts: np.ndarray, factors: np.ndarray | None) -> np.ndarray:
-    block = np.maximum(counts, 0)
+def _logged(counts: np.ndarray, factors: np.ndarray | None, shared: bool) -> np.ndarray:
+    block = np.maximum(counts, 0, out=None if shared else counts)  # a worker may keep its input
     if factors is not None:
         block *= factors[:, None]
     return np.log1p(block, out=block)
