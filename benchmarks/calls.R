@@ -38,9 +38,11 @@ for (turn in seq_len(passes)) {
   whole <- c("Hierarchy", "GateCount", "Registration", "Gate", "Expression", "Confusion", "Calibration")
   for (name in c(whole, "Composition")) timed(paste0(name, "Plot"), view)
   for (name in c("ThresholdPlot", "ImportancePlot", "MarkerPlot")) timed(name, view, "T")
-  writeLines(c("subsets: {T: CD3+, B: CD19+}", "states: {naive: CD45RA+}"), "states.yaml")
-  stated <- ClassifyCells(object, "states.yaml", batch = "batch")
-  timed("StatePlot", stated)
+  if (exists("StatePlot")) {
+    writeLines(c("subsets: {T: CD3+, B: CD19+}", "states: {naive: CD45RA+}"), "states.yaml")
+    stated <- ClassifyCells(object, "states.yaml", batch = "batch")
+    timed("StatePlot", stated)
+  }
   timed("PanelPlot", panels)
   for (name in c("AbundancePlot", "VolcanoPlot")) timed(name, compared)
   timed("SaveModel", model, "cells.gateforest")

@@ -93,9 +93,9 @@ def one_pass(turn: int, until: str) -> None:
     plotted("volcano", compared)
     data.obsm["spatial"] = np.random.default_rng(0).random((data.n_obs, 2))
     plotted("spatial", data)
-    stated = gf.read("cells.h5ad")
-    gf.tl.classify(stated, gf.Hierarchy.from_text(STATES))
-    plotted("states", stated)
+    if hasattr(gf.pl, "states"):
+        gf.tl.classify(stated := gf.read("cells.h5ad"), gf.Hierarchy.from_text(STATES))
+        plotted("states", stated)
     gf.tl.classify(seurat := timed("read", "cells.rds", note=", .rds"), "pbmc")
     timed("write_rds", seurat, "labelled.rds", source="cells.rds", overwrite=True)
     timed("Model.save", model, "cells.gateforest")
