@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from . import baseline, tasks
-from .published import PUBLISHED
 
 
 def calibration_error(obs: pd.DataFrame, hierarchy: gf.Hierarchy) -> float:
@@ -35,27 +34,26 @@ def confident_errors(obs: pd.DataFrame) -> float:
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="./run bench accuracy", description=__doc__)
     parser.add_argument("tasks", nargs="*", default=list(tasks.SCORED))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--no-baseline", action="store_true")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--baseline", action="store_true", help="score the baseline in place of gateforest")
     arguments = parser.parse_args(argv)
-    print(f"Macro F1, the mean of {arguments.seeds} seeds")
-    print("task     gateforest       (range)  worst study    ECE  sure and wrong  baseline  worst study")
+    print(f"Macro F1, the mean of {arguments.runs} runs that each lack a random 1% of the cells")
+    print("task        score       (range)  worst study    ECE  sure and wrong  worst subset")
     for name in arguments.tasks:
-        data, hierarchy = tasks.SCORED[name](), tasks.hierarchy(name)
-        ours, theirs, errors = [], [], []
-        for seed in range(arguments.seeds):
-            ours.append(tasks.score_by_study(data.obs, tasks.classify(data, hierarchy, seed=seed)))
-            errors.append([calibration_error(data.obs, hierarchy), confident_errors(data.obs)])
-            if not arguments.no_baseline and name not in PUBLISHED:
-                theirs.append(tasks.score_by_study(data.obs, baseline.classify(data, hierarchy, seed)))
-        by_seed, ours, theirs = (
-            np.mean(ours, axis=1),
-            np.mean(ours, axis=0),
-            np.mean(theirs or [[np.nan]], axis=0),
-        )
+        whole, hierarchy = tasks.SCORED[name](), tasks.hierarchy(name)
+        tables, errors = [], []
+        for run in range(1, arguments.runs + 1):
+            data = tasks.without_a_hundredth(whole, run)
+            labels = (baseline if arguments.baseline else tasks).classify(data, hierarchy)
+            tables.append(tasks.f1_table(data.obs, labels))
+            if not arguments.baseline:
+                errors.append([calibration_error(data.obs, hierarchy), confident_errors(data.obs)])
+        f1 = pd.concat(tables, axis=1)
+        by_study, by_subset = f1.groupby(level=0).mean(), f1.mean(axis=1).groupby(level=1).mean()
+        by_run, (error, wrong) = by_study.mean(), np.mean(errors or [[np.nan] * 2], axis=0)
         print(
-            f"{name:8} {ours.mean():10.3f} ({by_seed.min():.3f}-{by_seed.max():.3f}) {ours.min():12.3f} "
-            f"{np.mean(errors, axis=0)[0]:6.3f} {np.mean(errors, axis=0)[1]:15.3f} "
-            f"{theirs.mean():9.3f} {theirs.min():12.3f}",
+            f"{name:10} {by_run.mean():6.3f} ({by_run.min():.3f}-{by_run.max():.3f}) "
+            f"{by_study.mean(axis=1).min():12.3f} {error:6.3f} {wrong:15.3f}  "
+            f"{by_subset.min():.3f} {by_subset.idxmin()}",
             flush=True,
         )

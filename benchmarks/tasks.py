@@ -23,6 +23,9 @@ HERE = Path(__file__).resolve().parent
 DATA = Path(os.environ.get("GATEFOREST_DATA") or HERE.parents[1] / "shared" / "data")
 GENE, ANTIBODY = "Gene Expression", "Antibody Capture"
 MIN_CELLS = 20  # a published class with fewer cells in a study is not scored there
+INTENSITIES = ("hipc", "mibi", "blood_flow", "flowsom")
+WITH_REFERENCE = ("pbmc3k", "mibi", "blood_flow", "flowsom", "cbmc")
+"""The stored tasks whose published labels already have the names of the subsets."""
 
 
 def assemble(counts: Any, genes: Sequence[str], antibodies: Sequence[str], obs: pd.DataFrame) -> ad.AnnData:
@@ -82,9 +85,11 @@ def malt() -> ad.AnnData:
 def stored(name: str) -> ad.AnnData:
     """A task that is kept as an AnnData file, with its published labels renamed to the subsets."""
     data = ad.read_h5ad(DATA / "tasks" / f"{name}.h5ad")
-    subset_of = {label: subset for subset, labels in PUBLISHED[name].items() for label in labels}
-    data.obs["study"], data.obs["reference"] = name, data.obs["published"].astype(object).map(subset_of)
-    if name == "hipc":  # intensities from flow cytometry
+    data.obs["study"] = name
+    if name in PUBLISHED:
+        subset_of = {label: subset for subset, labels in PUBLISHED[name].items() for label in labels}
+        data.obs["reference"] = data.obs["published"].astype(object).map(subset_of)
+    if name in INTENSITIES:
         data.uns["input"] = {"prot": "normalised"}
     return data
 
@@ -121,7 +126,7 @@ def atlas(cells: int = 100_000, seed: int = 0) -> ad.AnnData:
 
 SCORED: dict[str, Callable[[], ad.AnnData]] = {
     task.__name__: task for task in (pbmc, marrow, studies, asap, teaseq, malt)
-} | {name: partial(stored, name) for name in PUBLISHED}
+} | {name: partial(stored, name) for name in (*PUBLISHED, *WITH_REFERENCE)}
 
 
 def hierarchy(task: str) -> gf.Hierarchy:
@@ -132,6 +137,11 @@ def classify(data: ad.AnnData, gates: gf.Hierarchy, **options: Any) -> pd.Series
     """The labels that gateforest writes to `data`."""
     gf.tl.classify(data, gates, batch="batch", verbose=False, **({"input": data.uns.get("input")} | options))
     return data.obs["celltype"].astype(object)
+
+
+def without_a_hundredth(data: ad.AnnData, seed: int) -> ad.AnnData:
+    """The cells in a random order, less a random 1% of them."""
+    return data[np.random.default_rng(seed).permutation(data.n_obs)[: int(0.99 * data.n_obs)]].copy()
 
 
 def f1_table(obs: pd.DataFrame, labels: Any) -> pd.Series:

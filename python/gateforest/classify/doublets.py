@@ -6,13 +6,12 @@ import numpy as np
 
 from ..data import PROTEIN, RNA
 from ..hierarchy import SplitOptions
-from .examples import capped
+from .examples import capped, class_order
 from .features import FeatureReader
 from .forest import Calibration, Forest
 from .forest.calibration import GRID
 from .forest.trees import grow
 from .gating import SplitGates
-from .gating.naming import SURE
 from .learning import projected
 from .outcome import sole_gate
 from .run import Run
@@ -22,6 +21,8 @@ from .split_model import Learner
 SEED = 0
 """Not the run's seed: the droplets that are set aside bear on every threshold, and those must not vary."""
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
+SURE = 0.9
+"""The probability that a cell needs to be a part of a sum."""
 GENES, TREES = 100, 30
 COARSE, FINE = 12, 4
 """The fewest cells in a leaf: too many to learn real doublets by heart, and few enough for rare pairs."""
@@ -56,7 +57,8 @@ def learn_doublets(
     if gates is not None and not any(gates.channel(term).modality in (RNA, PROTEIN) for term in gates.terms):
         return None  # a sum says nothing of size or shape
     random, stray = np.random.default_rng(SEED), memberships.shape[1] - 1
-    rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)]
+    order = np.r_[class_order(run.markers.hierarchy.root), stray + 1]
+    rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)][:, order[:-1]]
     named, batches = memberships.argmax(axis=1), run.data.batch[rows]
     sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= SURE) & (named < stray))
     pairs = sure[_pairs(named[sure], batches[sure], random)]
@@ -90,7 +92,7 @@ def learn_doublets(
     below = _share_below(forest.predict(design[usable & unseen])[:, -1])
     reliance = importances[: len(features)] / (importances[: len(features)].sum() or 1)
     curves = Calibration(np.tile(below, (len(classes), 1)).astype(np.float32))
-    return Learner(features, classes, projections, forest, curves, reliance.astype(np.float32))
+    return Learner(features, order[classes], projections, forest, curves, reliance.astype(np.float32))
 
 
 def find_doublets(run: Run, gates: SplitGates | None, learner: Learner | None) -> np.ndarray:

@@ -56,7 +56,7 @@ def select_features(
     """`rows` are the training cells, and `labels` their classes."""
     allowed = allowed_features(run, options)
     features = []
-    for channel in dict.fromkeys(map(gates.channel, gates.terms)) if gates else ():
+    for channel in dict.fromkeys(map(gates.channel, sorted(gates.terms, key=str))) if gates else ():
         columns = [column for column in channel.columns if column >= 0]
         usable = channel.modality in allowed and channel not in run.markers.dead
         if usable and allowed[channel.modality][columns].any():

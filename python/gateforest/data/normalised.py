@@ -116,6 +116,14 @@ class Normalised:
             for batch in range(len(self.cells.batches))
         ]
 
+    def scattered(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """A number from 0 to 1 for each cell that looks random, and depends on its values but not its place.
+
+        `values` are some features by `rows`, which tell apart the cells that have the same totals.
+        """
+        totals = [np.log1p(self.totals(name)[rows].astype(np.float32)) for name in sorted(self.cells.modalities)]
+        return np.vstack([*totals, values]).sum(axis=0, dtype=float) * 1e6 * np.pi % 1
+
     def size_factors(self, rows: np.ndarray) -> np.ndarray:
         totals = self.totals(RNA)[rows]
         return (1e4 / np.where(totals > 0, totals, 1)).astype(np.float32)

@@ -94,12 +94,17 @@ def grow(
     seed: int,
     threads: int,
     leaf_cells: int = 1,
+    targets: np.ndarray | None = None,
 ) -> tuple[Forest, np.ndarray]:
-    """A forest and its features' importances. Each group of rows grows an equal share of the trees."""
+    """A forest and its features' importances. Each group of rows grows an equal share of the trees.
+
+    Trees part the `labels`. Their leaves hold the mean of the `targets`, which are cells by classes.
+    """
     from .growing import grow_tree
 
     (bins, edges), width = _in_bins(values, threads), values.shape[1]
     has_gaps, labels = np.isnan(values).any(axis=0), labels.astype(np.uint32)
+    targets = np.array(np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C")
     draws = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))
     shares = [np.cumsum(weights[rows]) for rows in groups]
     tries = {"sqrt": np.sqrt(width), "log2": np.log2(width)}.get(str(options.max_features))
@@ -111,7 +116,7 @@ def grow(
         places = np.sort(random.random(min(len(groups[group]), draws))) * shares[group][-1]  # balances them
         times = np.bincount(groups[group][np.searchsorted(shares[group], places)], minlength=len(values))
         cells = np.flatnonzero(times).astype(np.uint32)
-        return grow_tree(bins, edges, has_gaps, labels, cells, times, limits, int(random.integers(2**31)))
+        return grow_tree(bins, edges, has_gaps, labels, targets, cells, times, limits, int(random.integers(2**31)))
 
     with ThreadPoolExecutor(threads) as pool:
         trees = list(pool.map(one_tree, range(options.trees)))

@@ -1,0 +1,242 @@
+"""One round of the network. It works like a step of EM, in which the update is learnt.
+
+From the last round's beliefs it measures where each subset and each marker's negative and positive cells lie.
+It then scores every term of every gate with the same weights, and joins the scores as the gates say.
+
+`xp` is NumPy in use and JAX in training. Arrays are features by markers, terms or subsets by cells. In
+training they are padded with markers, terms, subsets and cells that have no say.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .circuit import Circuit
+from .description import CELL_FEATURES, MARKER_FEATURES, Description
+
+Array = Any
+Weights = Mapping[str, Array]
+
+ROUNDS, ROUNDS_ALONE = 5, 2
+"""A batch is read alone at first. From then on it knows the other batches' levels."""
+WIDTH, STATE = 24, 12
+LAYERS = {
+    "cell": (CELL_FEATURES, 40),
+    "marker": (MARKER_FEATURES, 40),
+    "described": (40, WIDTH),
+    "cell_levels": (6, WIDTH),
+    "marker_levels": (9, WIDTH),
+    "positive": (WIDTH, WIDTH),
+    "negative": (WIDTH, WIDTH),
+    "cell_term": (6, WIDTH),
+    "term": (22, WIDTH),
+    "term_scores": (WIDTH, STATE),
+    "subset": (23, 32),
+    "subset_state": (32, STATE),
+    "population": (2 * STATE + 5, 32),
+    "rivalry": (2 * STATE, 32),
+    "subset_score": (32, 1),
+    "stray": (STATE + 5, 16),
+    "stray_population": (2 * STATE + 5, 16),
+    "stray_score": (16, 1),
+    "state": (WIDTH + STATE // 2 + 2, 16),
+    "state_score": (16, 1),
+}
+"""The numbers of inputs and outputs. A layer's array is outputs by inputs, with a last column for the bias."""
+
+
+class Beliefs(NamedTuple):
+    subsets: Array
+    """Subsets by cells, with a last row for strays. It is all zero before the first round."""
+    positive: Array
+    """Markers by cells: the probability of being positive."""
+
+
+def encoded(xp: Any, weights: Weights, cells: Description) -> Array:
+    """The part of the work that is the same in every round."""
+    hidden = _layer(xp, weights["cell"], cells.of_cells) + _layer(xp, weights["marker"], cells.of_markers)
+    return _layer(xp, weights["described"], xp.maximum(hidden, 0))
+
+
+def next_beliefs(
+    xp: Any,
+    weights: Weights,
+    encoding: Array,
+    cells: Description,
+    gates: Circuit,
+    elsewhere: Array,
+    last: Beliefs,
+) -> Beliefs:
+    """`elsewhere` has four rows by markers: the other batches' negative and positive level, how surely they
+    show both, and how much they disagree."""
+
+    def layer(name: str, *inputs: Array) -> Array:
+        return _layer(xp, weights[name], xp.concatenate(inputs) if inputs[1:] else inputs[0])
+
+    def relu(values: Array) -> Array:
+        return xp.maximum(values, 0)
+
+    started = xp.max(xp.sum(last.subsets, axis=0))
+    # Squared probabilities let the clearest cells speak for a subset, however unlikely it is.
+    members = _shares(xp, last.subsets**2 * cells.weights + 1e-12 * cells.weights, 1)
+    cell_levels, marker_levels = _marker_statistics(xp, cells, elsewhere, last.positive)
+    cell_terms, of_terms = _term_statistics(xp, cells, gates, last.subsets)
+    cell_classes, of_classes = _class_statistics(xp, cells, last.subsets, members)
+
+    levels = layer("cell_levels", cell_levels * started) + layer("marker_levels", marker_levels * started)
+    markers = relu(encoding + levels)
+    is_positive = gates.positive[:, None]
+    terms = (gates.marker * is_positive) @ layer("positive", markers)
+    terms += (gates.marker * (1 - is_positive)) @ layer("negative", markers)
+    terms += layer("cell_term", cell_terms * started) + layer("term", of_terms * started, _roles(xp, gates))
+    scores = layer("term_scores", relu(terms))
+    strict, loose = scores[: STATE // 2], scores[STATE // 2 :]
+
+    # Odds for add up over "or", and odds against over "and", so a gate is as good as its worst clause.
+    odds = xp.exp(xp.clip(strict, -10, 10))
+    for matrix in gates.layers:
+        odds = 1 / (matrix @ odds + 1e-7)
+    sides = (gates.subset * gates.needed * side for side in (gates.positive, 1 - gates.positive))
+    averages = [_shares(xp, side, 1) @ loose for side in sides]
+    exists = xp.max(gates.subset, axis=1)[:, None]
+    hidden = layer("subset", xp.log(odds), *averages, cell_classes[:, :-1] * started)
+    state = layer("subset_state", relu(hidden))
+
+    strengths = xp.exp(xp.clip(state, -12, 12)) * exists
+    rivals = xp.log((1 - xp.eye(len(exists), dtype=state.dtype)) @ strengths + 1e-3)
+    best = xp.log(xp.sum(strengths, axis=1, keepdims=True))
+    everyone = _shares(xp, cells.weights, 0)
+
+    def typical(values: Array, of: Array) -> Array:
+        return xp.sum(values * of, axis=2) * started
+
+    population = typical(state, members[:-1]), typical(rivals, members[:-1]), of_classes[:, :-1] * started
+    hidden = layer("rivalry", state, rivals) + layer("population", *population)
+    subsets = layer("subset_score", relu(hidden))[0] + state[0]
+    population = typical(best, members[-1:]), best @ everyone, of_classes[:, -1:] * started
+    hidden = layer("stray", best, cell_classes[:, -1:] * started) + layer("stray_population", *population)
+    logits = xp.concatenate([subsets - 1e4 * (1 - exists), layer("stray_score", relu(hidden))[0]])
+    probabilities = xp.exp(_log_softmax(xp, logits))
+
+    signs = 2 * gates.positive - 1
+    wishes = ((gates.subset * gates.needed * side) @ gates.marker for side in (signs > 0, signs < 0))
+    implied = xp.stack([wish.T @ probabilities[:-1] for wish in wishes]) * 2
+    hidden = layer("state", markers, _shares(xp, gates.marker.T, 1) * signs @ loose, implied)
+    return Beliefs(probabilities, 0.5 + 0.5 * xp.tanh(layer("state_score", relu(hidden))[0]))
+
+
+def _layer(xp: Any, weights: Array, inputs: Array) -> Array:
+    """A linear layer along the first axis. Inputs without an axis for the cells get one of length 1."""
+    outputs = weights[:, :-1] @ xp.reshape(inputs, (len(inputs), -1)) + weights[:, -1:]
+    return xp.reshape(outputs, (len(weights), inputs.shape[1], -1))
+
+
+def _shares(xp: Any, values: Array, axis: int) -> Array:
+    return values / (xp.sum(values, axis=axis, keepdims=True) + 1e-20)
+
+
+def _log_softmax(xp: Any, logits: Array) -> Array:
+    logits = logits - xp.max(logits, axis=0)
+    return logits - xp.log(xp.sum(xp.exp(logits), axis=0))
+
+
+def _moments(xp: Any, values: Array, weights: Array) -> tuple[Array, Array]:
+    """Each row's weighted mean and standard deviation."""
+    weights = _shares(xp, weights, 1)
+    mean = xp.sum(weights * values, axis=1, keepdims=True)
+    return mean, xp.sqrt(xp.sum(weights * (values - mean) ** 2, axis=1, keepdims=True) + 0.01)
+
+
+def _contrast(xp: Any, values: Array, scales: Array, one: Array, other: Array) -> tuple[list, list]:
+    """Where each cell lies between two weighted groups of cells, and how far apart the groups are."""
+    low, span, floor, contrast = scales[..., None]
+    (mean, spread), (rival, rival_spread) = (_moments(xp, values, own) for own in (one, other))
+    gap, distances = mean - rival, [(values - mean) / (3 * spread), (values - rival) / (3 * rival_spread)]
+    of_cells = [xp.tanh(own) for own in (*distances, (values - (mean + rival) / 2) / (xp.abs(gap) + 0.2))]
+    of_groups = [gap / contrast * 2, xp.tanh(gap / (spread + rival_spread) / 3) * 2]
+    of_groups += [(mean - low) / span * 2 - 1, *((own - floor) / contrast * 2 - 0.5 for own in (mean, rival))]
+    return of_cells, [*of_groups, xp.log(spread / rival_spread)]
+
+
+def _marker_statistics(xp: Any, cells: Description, elsewhere: Array, positive: Array) -> tuple[Array, Array]:
+    """Each marker's positive cells against its negative ones, here and in the other batches."""
+    sides = [side**2 * cells.weights + 1e-9 * cells.weights for side in (positive, 1 - positive)]
+    of_cells, of_markers = _contrast(xp, cells.values, cells.scales, *sides)
+    low, high, known, disagreement = elsewhere[..., None]
+    gap, everyone = xp.maximum(high - low, 0.2), _shares(xp, cells.weights, 0)
+    # A batch that is stained more weakly differs from the others in all its markers alike.
+    residuals = (cells.values - low - positive * gap) @ everyone
+    shift = xp.sum(residuals * known[:, 0]) / (xp.sum(known) + 0.5)
+    offset = cells.values - low - gap / 2
+    of_cells += [known * xp.tanh(own / gap) * 2 for own in (offset, offset - shift)] + [positive * 2 - 1]
+    own_gap = of_markers[0] * cells.scales[3][:, None] / 2
+    of_markers = [*of_markers[:2], *of_markers[3:5], xp.log(positive @ everyone + 1e-3)[:, None] / 3 + 1]
+    of_markers += [known * own for own in (1, disagreement, own_gap / gap - 1, xp.abs(shift) / gap)]
+    return xp.stack(of_cells), xp.clip(xp.stack(of_markers)[..., 0], -3, 3)
+
+
+def _opponents(xp: Any, gates: Circuit) -> tuple[Array, Array]:
+    """Terms by subsets: the gates that want the term's marker the other way, and those that agree."""
+    same_marker, signs = gates.marker @ gates.marker.T, 2 * gates.positive - 1
+    opposed, agreed = (same_marker * (signs[:, None] * signs == way) @ gates.subset.T for way in (-1, 1))
+    return xp.minimum(opposed, 1), xp.minimum(agreed, 1)
+
+
+def _roles(xp: Any, gates: Circuit) -> Array:
+    """Features by terms: the term's sign, how the sibling gates use its marker, and its gate's length."""
+    (opposed, agreed), sign = _opponents(xp, gates), 2 * gates.positive - 1
+    subsets, contested = xp.sum(xp.max(gates.subset, axis=1)), xp.max(opposed, axis=1)
+    sides = (gates.needed * side for side in (gates.positive, 1 - gates.positive))
+    roles = [sign, contested, contested * sign, gates.needed, gates.needed * sign, 0 * sign + subsets / 4 - 1]
+    roles += [xp.sum(own, axis=1) / subsets for own in (opposed, agreed)]
+    return xp.stack([*roles, *(xp.log1p(gates.subset @ side @ gates.subset) for side in sides)])
+
+
+def _term_statistics(xp: Any, cells: Description, gates: Circuit, subsets: Array) -> tuple[Array, Array]:
+    """Each term's subset against those that want the opposite, or else against all other cells."""
+    opposed, weights = _opponents(xp, gates)[0], _shares(xp, subsets**2, 0) * cells.weights
+    weights = weights + 1e-9 * cells.weights
+    own = gates.subset.T @ weights[:-1]
+    rivals = opposed @ weights[:-1] + 0.05 * ((1 - gates.subset.T) @ weights[:-1] + weights[-1])
+    scales = cells.scales @ gates.marker.T + 1e-3
+    parts = _contrast(xp, gates.marker @ cells.values, scales, own, rivals)
+    of_cells, of_terms = xp.stack(parts[0]), xp.clip(xp.stack(parts[1])[..., 0], -3, 3)
+    by_sign = gates.positive, 1 - gates.positive
+    return (
+        xp.concatenate([of_cells * side[:, None] for side in by_sign]),
+        xp.concatenate([of_terms * side for side in by_sign]),
+    )
+
+
+def _class_statistics(xp: Any, cells: Description, subsets: Array, members: Array) -> tuple[Array, Array]:
+    """Two classifiers fitted to the last beliefs, and each class's size and distance from the others.
+
+    One is a linear discriminant on all features, and one has a t distribution for each class and marker.
+    """
+    everyone, sizes = _shares(xp, cells.weights, 0), subsets @ cells.weights
+    mean, spread = _moments(xp, cells.values, everyone[None])
+    values, share = (cells.values - mean) / spread, _shares(xp, sizes, 0)[:, None]
+    points, prior = xp.concatenate([values, cells.components]), xp.log(share + 1e-5)
+    averages = _shares(xp, subsets * everyone, 1) @ points.T
+    within = (points * everyone) @ points.T - (averages * share).T @ averages
+    whitening = xp.linalg.inv(xp.linalg.cholesky(within + 0.04 * xp.eye(len(points), dtype=points.dtype)))
+    points = whitening @ points
+    centres = members @ points.T
+    lengths = xp.sum(centres**2, axis=1, keepdims=True)
+    distances = xp.maximum(xp.sum(points**2, axis=0) - 2 * centres @ points + lengths, 0)
+    is_absent = 30 / (1 + sizes**2)
+    linear = _log_softmax(xp, prior - is_absent[:, None] / 3 - distances / 2)
+
+    deviations = (values - (members @ values.T)[..., None]) ** 2
+    variances = xp.sum(deviations * members[:, None], axis=2, keepdims=True)
+    trusted = (sizes / (sizes + 20))[:, None, None]
+    variances = trusted * variances + (1 - trusted) * xp.sum(variances * share[..., None], axis=0) + 0.02
+    likelihood = -xp.sum(3 * xp.log1p(deviations / (4 * variances)) + xp.log(variances) / 2, axis=1)
+    by_marker = _log_softmax(xp, prior + likelihood)
+
+    usual = xp.sum(distances * members, axis=1, keepdims=True)
+    of_cells = [xp.tanh(own / 5) * 2 + 1 for own in (linear, by_marker)] + [xp.exp(linear), subsets]
+    between = xp.sqrt(xp.maximum(lengths + lengths.T - 2 * centres @ centres.T, 0) + 0.1)
+    nearest = xp.min(between + 30 * xp.eye(len(sizes), dtype=between.dtype) + is_absent, axis=1)
+    of_classes = [prior[:, 0] / 3 + 1, xp.log1p(xp.minimum(sizes, 300)) / 2 - 1.5, xp.log(nearest / 4)]
+    of_classes += [xp.sum(own * members, axis=1) * 2 - 1 for own in (subsets, xp.exp(linear))]
+    return xp.stack([*of_cells, xp.log((distances + 1) / (usual + 1))]), xp.stack(of_classes)

@@ -1,0 +1,106 @@
+"""The first half of a simulated split: its cell types, what each expresses, and the gates written for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Clause = list[tuple[int, bool]]
+"""Markers, each with whether it is wanted positive. A cell passes if any of them holds."""
+Gate = list[Clause]
+
+
+@dataclass
+class CellTypes:
+    gates: list[Gate]
+    states: np.ndarray
+    """Types by markers: whether the type is positive."""
+    subset: np.ndarray
+    """Each type's subset. One past the last stands for strays, which pass no gate."""
+    family: np.ndarray
+    """Types of one family resemble each other in the features that no gate names."""
+    is_continuum: bool
+    """Whether the subsets shade into each other, as naive and memory cells do."""
+
+
+def passed(state: np.ndarray, gates: list[Gate]) -> list[int]:
+    """The positions of the gates that a type passes."""
+    holds = (all(any(state[m] == wanted for m, wanted in clause) for clause in gate) for gate in gates)
+    return [subset for subset, passes in enumerate(holds) if passes]
+
+
+def cell_types(rng: np.random.Generator) -> CellTypes:
+    quadrants = rng.random() < 0.4
+    states = _quadrants(rng) if quadrants else _lineages(rng)
+    gates = _gates(rng, states, naming=rng.choice([0.7, 1]) if quadrants else rng.uniform(0.2, 0.9))
+    states = _with_second_markers(rng, states, gates)
+    subsets = len(gates)
+    types = [(state, subset, subset) for subset, state in enumerate(states)]
+
+    # A subset holds several types, which differ wherever its gate leaves room.
+    for subset in rng.integers(subsets, size=rng.poisson(0.8 * subsets)):
+        variant = states[subset] ^ (rng.random(states.shape[1]) < 0.2)
+        variant = variant if passed(variant, gates) == [subset] else states[subset]
+        types.append((variant, subset, subset))
+
+    # Strays are unrelated types, and look-alikes that break one clause of a gate.
+    for family in range(subsets, subsets + rng.poisson(0.6 if quadrants else 1.3)):
+        types.append((rng.random(states.shape[1]) < rng.choice([0, 1.2]) / states.shape[1], subsets, family))
+    for subset in rng.integers(subsets, size=rng.poisson(0.7)):
+        state = states[subset].copy()
+        for marker, wanted in gates[subset][rng.integers(len(gates[subset]))]:
+            state[marker] = not wanted
+        types.append((state, subsets, subset))
+    types = [own for own in types if own[1] < subsets or not passed(own[0], gates)]
+    states, subset, family = map(np.array, zip(*types, strict=True))
+    return CellTypes(gates, states, subset, family, rng.random() < (0.75 if quadrants else 0.2))
+
+
+def _quadrants(rng: np.random.Generator) -> np.ndarray:
+    """Some of the combinations of up to three markers."""
+    markers = rng.choice([1, 2, 3], p=[0.3, 0.45, 0.25])
+    combinations = (np.arange(2**markers)[:, None] >> np.arange(markers)) & 1 > 0
+    return rng.permutation(combinations)[: rng.integers(2, 6)]
+
+
+def _lineages(rng: np.random.Generator) -> np.ndarray:
+    """Most subsets have a marker of their own, and some share one."""
+    while True:
+        subsets = rng.choice(np.arange(1, 9), p=[0.04, 0.22, 0.18, 0.2, 0.14, 0.1, 0.07, 0.05])
+        markers = rng.integers(max(1, subsets - 1), subsets + 3)
+        states = rng.random((subsets, markers)) < 0.6 / markers
+        states[np.arange(subsets), np.arange(subsets) % markers] = True
+        if len(np.unique(states, axis=0)) == subsets:
+            return states
+
+
+def _gates(rng: np.random.Generator, states: np.ndarray, naming: float) -> list[Gate]:
+    """Gates that tell the subsets apart, and name about a share `naming` of the markers that each lacks."""
+    named = rng.random(states.shape) < np.where(states, 0.85, naming * np.where(states.any(axis=0), 1, 0.7))
+    gates: list[Gate] = []
+    for state, own in zip(states, named, strict=True):
+        own[state.argmax()] |= not (own & state).any()
+        gates.append([[(int(marker), bool(state[marker]))] for marker in np.flatnonzero(own)])
+        for other in states:
+            if (other != state).any() and passed(other, gates[-1:]):
+                marker = int(rng.choice(np.flatnonzero(other != state)))
+                gates[-1].append([(marker, bool(state[marker]))])
+    return gates
+
+
+def _with_second_markers(rng: np.random.Generator, states: np.ndarray, gates: list[Gate]) -> np.ndarray:
+    """Adds markers that say the same as another, or the opposite, to the gates as terms or alternatives."""
+    columns, rate = list(states.T), rng.choice([0, 0.15, 0.5, 1.2], p=[0.35, 0.3, 0.2, 0.15])
+    for first in rng.integers(len(columns), size=min(rng.poisson(rate * len(columns)), 11)):
+        opposite, as_alternative = rng.random() < 0.5 / len(gates), rng.random() < 0.45
+        second = columns[first] ^ opposite
+        for subset, gate in enumerate(gates):
+            clause = next((own for own in gate if own[0][0] == first), None)
+            if clause is None or rng.random() < (0.1 if second[subset] else 0.5):
+                second[subset] ^= rng.random() < 0.12
+            elif as_alternative and (second[subset] or opposite):
+                clause.append((len(columns), bool(second[subset])))
+                second[subset] ^= rng.random() < 0.25  # one alternative is enough
+            else:
+                gate.append([(len(columns), bool(second[subset]))])
+        columns.append(second)
+    return np.array(columns).T

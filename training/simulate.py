@@ -1,0 +1,166 @@
+"""Simulated splits whose answer is known. No real cell goes into the network.
+
+When the reader fails on some kind of data, make this produce that kind, and train again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from gateforest.classify.gating.reader.circuit import Circuit, circuit_of
+from gateforest.classify.gating.reader.description import Description, Measured, bands, describe
+from gateforest.classify.gating.reader.panel import NO_PANEL, Panel, count_noise, principal_components
+from gateforest.hierarchy import And, Marker, Or, Sign
+
+from . import measuring
+from .cell_types import CellTypes, cell_types, passed
+from .measuring import Droplets, log_uniform
+
+INSTRUMENTS = {"counts": 0.52, "normalised": 0.07, "flow": 0.15, "mass": 0.05, "image": 0.08, "genes": 0.13}
+OUTSIDE_CELLS, CELLS_ELSEWHERE = 200, 10
+
+
+class Split(NamedTuple):
+    cells: Description
+    gates: Circuit
+    elsewhere: np.ndarray
+    """The other batches' levels, as the network takes them."""
+    subset: np.ndarray
+    """Each cell's true subset. One past the last stands for strays."""
+    positive: np.ndarray
+    """Markers by cells: the true states."""
+
+
+def simulated_split(rng: np.random.Generator) -> Split:
+    types = cell_types(rng)
+    instrument = rng.choice(list(INSTRUMENTS), p=list(INSTRUMENTS.values()))
+    named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
+    if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
+        named = list(range(types.states.shape[1]))
+    parent_share = 1.0 if rng.random() < 0.5 else rng.uniform(0.05, 0.85)
+
+    # The batch also holds types that are outside the parent.
+    outside = rng.random((3, types.states.shape[1])) < 0.25
+    states, family = np.vstack([types.states, outside])[:, named], np.r_[types.family, types.family.max() + [1, 2, 3]]
+    kinds = _parents_cells(rng, types)
+    count, each_type = len(kinds), np.arange(len(types.states)).repeat(CELLS_ELSEWHERE)
+    kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
+    cells = _droplets(rng, types, kinds, count, instrument)
+    outsiders = count + rng.integers(OUTSIDE_CELLS, size=int(min(count, 600) * (1 - parent_share)))
+    batch = np.r_[np.arange(count)[: count if parent_share == 1 else 1 + int(min(count, 600) * parent_share)], outsiders]
+
+    measured, stickiness, others = _measured(rng, types, states, family, cells, batch, count, instrument)
+    in_parent = measured._replace(values=measured.values[:, :count], noise=measured.noise[:, :count])
+    description = describe(in_parent, stickiness[:, :count], others, parent_share)
+
+    positive, subset = states[kinds[:count]], types.subset[kinds[:count]]
+    for doublet in np.flatnonzero(cells.touch[:count] == 1):
+        state = types.states[kinds[doublet]] | types.states[kinds[cells.partner[doublet]]]
+        gates = passed(state, types.gates)
+        positive[doublet], subset[doublet] = state[named], gates[0] if len(gates) == 1 else len(types.gates)
+    elsewhere = _other_batches(rng, (measured.values - stickiness)[:, -len(each_type) :], states[each_type].T)
+    for marker in np.flatnonzero(rng.random(len(named)) < rng.choice([0, 0.3, 1], p=[0.9, 0.07, 0.03])):
+        truth = _set_by_hand(rng, description.values[marker], positive[:, marker])
+        description, elsewhere[:, marker] = description.with_given(marker, truth), 0
+
+    def sign(marker: int, wanted: bool) -> Sign:
+        return Sign(Marker(str(named.index(marker))), "+" if wanted else "-")
+
+    gates = [And(tuple(Or(tuple(sign(*term) for term in clause)) for clause in gate)) for gate in types.gates]
+    circuit = circuit_of(gates, lambda term: int(term.marker.name), len(named))
+    return Split(description, circuit, elsewhere, subset, positive.T)
+
+
+def _parents_cells(rng: np.random.Generator, types: CellTypes) -> np.ndarray:
+    """Each cell's type. Subsets may be rare or absent, and the sample may be sorted."""
+    strays = types.subset == len(types.gates)
+    by_family = np.exp(rng.normal(0, rng.uniform(0.7, 2), types.family.max() + 1))
+    shares = by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, 0.4, 1)
+    is_there = np.where(strays, rng.random(len(strays)) > 0.2, (rng.random(len(types.gates) + 1) > 0.2)[types.subset])
+    shares = shares * is_there + 1e-12
+    if rng.random() < 0.1:
+        is_sorted_for = types.subset == rng.choice(types.subset)
+        shares = is_sorted_for * rng.random(len(shares)) + shares / shares.sum() * rng.choice([0, 0, 0.03])
+    cells = log_uniform(rng, 20, 200) if rng.random() < 0.12 else log_uniform(rng, 200, 3500)
+    return rng.choice(len(shares), int(cells), p=shares / shares.sum())
+
+
+def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, count: int, instrument: str) -> Droplets:
+    """The first `count` are the parent's cells, and only those are blended or have partners."""
+    towards, (way, touch) = kinds.copy(), np.zeros((2, len(kinds)))
+    if types.is_continuum:
+        # A type shades into those that differ from it in few markers, whether or not they are there.
+        differences = (types.states[:, None] != types.states).sum(axis=2) + 9 * np.eye(len(types.states))
+        closest = np.argsort(differences + rng.random(differences.shape), axis=1)
+        towards[:count] = closest[kinds[:count], rng.integers(min(2, len(closest)), size=count)]
+        sizes = np.bincount(kinds[:count], minlength=len(closest)) + 0.1
+        moving = np.clip(sizes[towards[:count]] / sizes[kinds[:count]], 0.15, 1) * rng.uniform(0.1, 1)
+        way[:count] = (rng.random(count) < moving) * 0.5 * rng.random(count) ** rng.uniform(1, 2.5)
+    if instrument == "image" or (instrument == "genes" and rng.random() < 0.25):
+        touch[:count] = (rng.random(count) < rng.uniform(0.1, 0.9)) * rng.uniform(0.1, 0.45) * rng.random(count)
+    elif rng.random() < 0.3:
+        touch[:count] = rng.random(count) < rng.uniform(0, 0.06)
+    return Droplets(kinds, towards, way, rng.integers(count, size=len(kinds)), touch)
+
+
+def _measured(
+    rng: np.random.Generator,
+    types: CellTypes,
+    states: np.ndarray,
+    family: np.ndarray,
+    cells: Droplets,
+    batch: np.ndarray,
+    count: int,
+    instrument: str,
+) -> tuple[Measured, np.ndarray, list[np.ndarray]]:
+    """The markers and the stickiness of all cells, and the parent's other features, as the product has them."""
+    markers, shape = states.shape[1], (states.shape[1], len(cells.kind))
+    has_genes = instrument == "genes" or (instrument in ("counts", "normalised") and rng.random() < 0.55)
+    is_gene = rng.random(markers) < (1 if instrument == "genes" else has_genes * rng.choice([0, 0, 0.2, 0.6]))
+    is_counts = np.where(is_gene, rng.random() < 0.9, instrument == "counts")
+    is_bright = ~is_gene & (rng.random(markers) < 0.03)
+    (values, noise, stickiness), summary, others = np.zeros((3, *shape)), np.tile(NO_PANEL, (markers, 1)).T, []
+
+    if instrument != "genes":
+        stained, extra = np.flatnonzero(~is_gene), int(log_uniform(rng, 1, 45)) - (not is_gene.all())
+        of_family = rng.random((family.max() + 1, extra)) < 0.3
+        of_family[: types.family.max() + 1] = np.where(
+            rng.random(extra) < rng.choice([0.1, 0.7]), of_family[0], of_family[: types.family.max() + 1]
+        )  # below the top split, the subsets share most markers
+        rest = of_family[family] ^ (rng.random((len(family), extra)) < rng.uniform(0, 0.12))
+        levels = np.c_[states[:, stained], rest] * 1.0
+        for column in np.flatnonzero(is_bright[stained]):  # for `++`, the dim cells count as negative
+            levels[:, column] = np.where(levels[:, column], 1.6, 0.75 * (rng.random(len(levels)) < 0.6))
+        raw = measuring.antibodies(rng, levels, len(stained), cells, instrument).T
+        panel = Panel.of(raw[:, batch], counts=instrument == "counts")
+        scaled = (raw / panel.units[:, None]).astype(np.float32)
+        sticky = panel.stickiness(scaled)
+        values[stained], stickiness[stained] = scaled[: len(stained)], sticky - sticky[:count].mean()
+        noise[stained] = count_noise(values[stained], 1) if instrument == "counts" else 0
+        summary[:, stained] = panel.summary[:, : len(stained)]
+        others += [principal_components((scaled - sticky)[len(stained) :, :count])] if extra else []
+    if has_genes:
+        logs, one_count = measuring.genes(rng, states[:, is_gene], cells)
+        values[is_gene] = logs.T
+        noise[is_gene] = np.where(is_counts[is_gene, None], 2 * count_noise(logs, one_count).T, 9)
+        others.append(principal_components(measuring.transcriptome(rng, types, family, cells)[:count].T))
+    in_batch = bands(values[:, batch])
+    return Measured(values, noise, is_gene, is_counts, is_bright, in_batch, summary), stickiness, others
+
+
+def _other_batches(rng: np.random.Generator, values: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """The levels of cells of every type, as other batches with their own staining would report them."""
+    markers = len(values)
+    low, high = ((values * side).sum(axis=1) / (side.sum(axis=1) + 1e-6) for side in (~positive, positive))
+    effect, shown = log_uniform(rng, 0.05, 1), positive.any(axis=1) & ~positive.all(axis=1)
+    gap = (high - low) * np.exp(effect * (rng.normal(0, 0.4) + rng.normal(0, 0.25, markers)))
+    low = low + effect * (rng.normal(0, 1) + rng.normal(0, 0.6, markers))
+    gap = np.where(rng.random(markers) < 0.04, rng.uniform(0.3, 2, markers), gap)  # misread there
+    known = shown * (rng.random() < 0.6) * (rng.random(markers) < 0.92) * (1 - 0.7 * rng.random(markers) ** 4)
+    disagreement = effect * rng.uniform(0.3, 1.5, markers) * (rng.random() < 0.6)
+    return np.array([low, low + gap, known, disagreement], np.float32)
+
+
+def _set_by_hand(rng: np.random.Generator, values: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """The true state, and a half for the cells that lie nearest to the other state."""
+    depth = np.where(positive, values, -values) - np.where(positive, 1, -1) * (values.min() + values.max()) / 2
+    return np.where(depth < np.quantile(depth, 0.15 * rng.random() ** 2), 0.5, positive)

@@ -1,0 +1,106 @@
+"""Training the reader on simulated splits, with JAX.
+
+Each split keeps its beliefs between steps. A step runs one more round on a few splits and learns from that
+round alone, which costs a fifth of running all rounds. After its last round, a split starts again.
+"""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from gateforest.classify.gating.reader import network
+
+from .examples import Example
+
+SPLITS_A_PART, PARTS = 8, 2
+"""The parts of a step run side by side."""
+LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.02
+MISLABELLED = 0.005
+"""Added to the true subset's probability, so that cells which nothing can place don't dominate the loss."""
+STATE_LOSS, F1_LOSS, F1_CELLS = 0.5, 0.5, 4
+
+
+def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    return {
+        name: np.c_[rng.normal(0, 0.7 * inputs**-0.5, (outputs, inputs)), np.zeros(outputs)].astype(np.float32)
+        for name, (inputs, outputs) in network.LAYERS.items()
+    }
+
+
+def loss_of(weights, example: Example, last: network.Beliefs, rounds_done) -> tuple[jax.Array, network.Beliefs]:
+    """The log loss of subsets and states, and each subset's F1, so that inventing a small one costs too."""
+    cells, gates, elsewhere, truth, positive, say = jax.tree.map(lambda x: x.astype(jnp.float32), example)
+    elsewhere = elsewhere.at[2].multiply(rounds_done >= network.ROUNDS_ALONE)
+    encoding = network.encoded(jnp, weights, cells)
+    beliefs = network.next_beliefs(jnp, weights, encoding, cells, gates, elsewhere, last)
+
+    of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + MISLABELLED) @ say
+    of_states = -jnp.log(1 - jnp.abs(beliefs.positive - positive) + MISLABELLED) @ say
+    is_marker, is_subset = cells.of_markers.any(axis=0) * 1.0, gates.subset.max(axis=1)
+    wrong, size = (own[:-1] @ cells.weights for own in (jnp.abs(beliefs.subsets - truth), beliefs.subsets + truth))
+    of_f1 = (wrong / (size + F1_CELLS)) @ is_subset / is_subset.sum()
+    return of_subsets + STATE_LOSS * of_states @ is_marker / is_marker.sum() + F1_LOSS * of_f1, beliefs
+
+
+@jax.jit
+def gradient_of(weights, examples: Example, last: network.Beliefs, rounds_done):
+    def mean_loss(weights):
+        losses, beliefs = jax.vmap(loss_of, in_axes=(None, 0, 0, 0))(weights, examples, last, rounds_done)
+        return losses.mean(), beliefs
+
+    return jax.value_and_grad(mean_loss, has_aux=True)(weights)
+
+
+class Pool:
+    """Examples of one padded size, with the beliefs that each has reached."""
+
+    def __init__(self, examples: Example, rng: np.random.Generator) -> None:
+        self.examples, self.size = examples, len(examples.say)
+        self.beliefs = network.Beliefs(*(np.zeros(x.shape, np.float32) for x in (examples.truth, examples.positive)))
+        self.rounds_done = np.zeros(self.size, np.int32)
+        self.rounds = rng.integers(1, network.ROUNDS + 1, self.size)  # so that they don't all start again at once
+
+    def step(self, weights, rows: np.ndarray):
+        """The loss and its gradient for one more round on these examples."""
+        chosen = jax.tree.map(lambda x: x[rows], (self.examples, self.beliefs, self.rounds_done))
+        (loss, beliefs), gradient = gradient_of(weights, *chosen)
+        goes_on = self.rounds_done[rows] + 1 < self.rounds[rows]
+        self.rounds_done[rows] = (self.rounds_done[rows] + 1) * goes_on
+        self.rounds[rows[~goes_on]] = network.ROUNDS
+        for kept, new in zip(self.beliefs, beliefs, strict=True):
+            kept[rows] = np.asarray(new) * goes_on[:, None, None]
+        return float(loss), gradient
+
+
+def trained(examples: list[Example], steps: int, seed: int, weights=None) -> dict[str, np.ndarray]:
+    rng = np.random.default_rng(seed)
+    pools, weights = [Pool(own, rng) for own in examples], weights or first_weights(rng)
+    schedule = optax.warmup_cosine_decay_schedule(0, LEARNING_RATE, steps // 20, steps, LEARNING_RATE / 100)
+    optimiser = optax.chain(optax.clip_by_global_norm(2), optax.adamw(schedule, b2=0.99, weight_decay=WEIGHT_DECAY))
+
+    @jax.jit
+    def updated(weights, state, gradients):
+        changes, state = optimiser.update(jax.tree.map(lambda *own: sum(own), *gradients), state, weights)
+        return optax.apply_updates(weights, changes), state
+
+    state, losses, start = optimiser.init(weights), [], time.monotonic()
+    with ThreadPoolExecutor(PARTS) as threads:
+        for step, (pool, parts) in zip(range(1, steps + 1), _draws(pools, rng), strict=False):
+            loss, gradients = zip(*threads.map(pool.step, [weights] * PARTS, parts), strict=True)
+            weights, state = updated(weights, state, gradients)
+            losses += loss
+            if step % (steps // 10) == 0:
+                print(f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.0f} s", flush=True)
+                losses.clear()
+    return {name: np.asarray(layer) for name, layer in weights.items()}
+
+
+def _draws(pools: list[Pool], rng: np.random.Generator) -> Iterator[tuple[Pool, np.ndarray]]:
+    sizes = np.array([pool.size for pool in pools])
+    while True:
+        pool = pools[rng.choice(len(pools), p=sizes / sizes.sum())]
+        yield pool, rng.choice(pool.size, (PARTS, SPLITS_A_PART), replace=False)
