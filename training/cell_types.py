@@ -18,18 +18,28 @@ class CellTypes:
     """Each type's subset. One past the last stands for strays, which pass no gate."""
     family: np.ndarray
     """Types of one family resemble each other in the features that no gate names."""
+    is_extreme: np.ndarray
+    """Whether the type has no cells of its own, and only shows where the tail of another leads."""
+    is_fine: bool
+    """Whether the subsets are close relatives, told apart by fainter markers."""
     is_continuum: bool
     """Whether the subsets shade into each other, as naive and memory cells do."""
 
 
+def passes(states: np.ndarray, gates: list[Gate]) -> np.ndarray:
+    """Gates by cells, or by nothing for the states of a single cell."""
+    clauses = ([np.any([states[..., m] == wanted for m, wanted in own], axis=0) for own in gate] for gate in gates)
+    return np.array([np.all(own, axis=0) for own in clauses])
+
+
 def passed(state: np.ndarray, gates: list[Gate]) -> list[int]:
-    """The positions of the gates that a type passes."""
-    holds = (all(any(state[m] == wanted for m, wanted in clause) for clause in gate) for gate in gates)
-    return [subset for subset, passes in enumerate(holds) if passes]
+    return np.flatnonzero(passes(state, gates)).tolist()
 
 
 def cell_types(rng: np.random.Generator) -> CellTypes:
-    quadrants = rng.random() < 0.4
+    quadrants = rng.random() < 0.45
+    is_fine = rng.random() < (0.8 if quadrants else 0.2)
+    is_continuum = rng.random() < (0.85 if is_fine else 0.2)
     states = _quadrants(rng) if quadrants else _lineages(rng)
     gates = _gates(rng, states, naming=rng.choice([0.7, 1]) if quadrants else rng.uniform(0.2, 0.9))
     states = _with_second_markers(rng, states, gates)
@@ -43,16 +53,21 @@ def cell_types(rng: np.random.Generator) -> CellTypes:
         types.append((variant, subset, subset))
 
     # Strays are unrelated types, and look-alikes that break one clause of a gate.
-    for family in range(subsets, subsets + rng.poisson(0.6 if quadrants else 1.3)):
+    for family in range(subsets, subsets + rng.poisson(0.25 if is_fine else 1.2)):
         types.append((rng.random(states.shape[1]) < rng.choice([0, 1.2]) / states.shape[1], subsets, family))
-    for subset in rng.integers(subsets, size=rng.poisson(0.7)):
+    for subset in rng.integers(subsets, size=rng.poisson(0.35 if is_fine else 0.5)):
         state = states[subset].copy()
         for marker, wanted in gates[subset][rng.integers(len(gates[subset]))]:
             state[marker] = not wanted
-        types.append((state, subsets, subset))
+        types.append((state ^ (rng.random(len(state)) < 0.1), subsets, subset))
     types = [own for own in types if own[1] < subsets or not passed(own[0], gates)]
+    with_cells = len(types)
+
+    # In a continuum, some cells of a subset have lost or gained one marker.
+    for subset in rng.integers(subsets, size=rng.poisson(0.7 * subsets) * is_continuum):
+        types.append((states[subset] ^ (np.arange(states.shape[1]) == rng.integers(states.shape[1])), subset, subset))
     states, subset, family = map(np.array, zip(*types, strict=True))
-    return CellTypes(gates, states, subset, family, rng.random() < (0.75 if quadrants else 0.2))
+    return CellTypes(gates, states, subset, family, np.arange(len(types)) >= with_cells, is_fine, is_continuum)
 
 
 def _quadrants(rng: np.random.Generator) -> np.ndarray:

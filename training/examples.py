@@ -45,7 +45,7 @@ def _example(rng: np.random.Generator, split: Split, markers: int, terms: int, s
     kept = np.concatenate([rng.permutation(np.flatnonzero(split.subset == k))[:n] for k, n in enumerate(quota)])
     subset = split.subset[kept]
     weights = sizes[subset] / quota[subset]
-    say = weights * sizes[subset] ** -0.2
+    say = weights * sizes[subset] ** -0.25
 
     def padded(array: np.ndarray, *shape: int, kind: type = np.float32) -> np.ndarray:
         """`shape` is for the last axes."""

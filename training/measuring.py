@@ -17,13 +17,24 @@ class Droplets:
     kind: np.ndarray
     towards: np.ndarray
     way: np.ndarray
+    timing: np.ndarray
+    """For each marker that a gate names, how far along the way it has changed by half."""
+    width_ratio: np.ndarray
+    """For each marker that a gate names, how many times as widely its positive cells spread as its negative."""
     partner: np.ndarray
     """The position of the cell that it touches, or shares a droplet with."""
     touch: np.ndarray
     """The share of the partner's signal that it gets: 1 in a doublet."""
 
-    def blended(self, by_type: np.ndarray) -> np.ndarray:
-        return by_type[self.kind] + self.way[:, None] * (by_type[self.towards] - by_type[self.kind])
+    def progress(self, markers: np.ndarray) -> np.ndarray:
+        """Cells by these markers: how far each has changed, from 0 to 1."""
+        return self.way[:, None] ** (np.log(0.5) / np.log(self.timing[markers]))
+
+    def blended(self, by_type: np.ndarray, markers: np.ndarray) -> np.ndarray:
+        """The first columns of `by_type` are these `markers`, and any others change evenly along the way."""
+        way = np.repeat(self.way[:, None], by_type.shape[1], axis=1)
+        way[:, : len(markers)] = self.progress(markers)
+        return by_type[self.kind] + way * (by_type[self.towards] - by_type[self.kind])
 
     def with_partners(self, signal: np.ndarray) -> np.ndarray:
         return signal + self.touch[:, None] * signal[self.partner]
@@ -34,25 +45,37 @@ def log_uniform(rng: np.random.Generator, low: float, high: float, size=None) ->
 
 
 def antibodies(
-    rng: np.random.Generator, levels: np.ndarray, named: int, cells: Droplets, instrument: str
+    rng: np.random.Generator, types: CellTypes, levels: np.ndarray, markers: np.ndarray, cells: Droplets, instrument: str
 ) -> np.ndarray:
-    """`levels` are types by antibodies, from 0 for negative to 1 for positive. Gates name the first ones."""
-    shape, (types, width), count = levels.shape, levels.shape, len(cells.kind)
-    is_positive = levels > 0.3
-    brightest = rng.uniform(1, 2.2) if rng.random() < 0.2 else rng.uniform(2.2, 5.2)
+    """`levels` are types by antibodies, from 0 for negative to 1 for positive. The `markers` come first.
+
+    The last types are outside the parent.
+    """
+    shape, (kinds, width), count, named = levels.shape, levels.shape, len(cells.kind), len(markers)
+    is_positive, in_parent = levels > 0.3, slice(len(types.subset))
+    brightest = rng.uniform(1.1, 2.4) if rng.random() < 0.2 else rng.uniform(2.4, 5.2)
     contrast = brightest * np.exp(rng.normal(-0.3, 0.4, width)).clip(0.25, 1.2)
+    contrast[:named] *= rng.uniform(0.4, 1, named) if types.is_fine else 1
+    contrast[:named] = contrast[:named].clip(0.8)
     contrast[named:] *= rng.random(width - named) < rng.uniform(0.4, 1)
 
     # Some positive types are dim, some negative ones have a little, and some types bind anything.
-    dim = np.where(rng.random(shape) < 0.17, rng.uniform(0.42, 0.8, shape), rng.normal(1, 0.1, shape))
-    trace = (rng.random(shape) < 0.12) * rng.uniform(0.05, 0.38, shape)
-    sticky = (rng.random((types, 1)) < 0.25) * rng.uniform(0.1, 1, (types, 1)) * rng.uniform(0.3, 1, width)
-    means = np.where(is_positive, levels * dim, trace) * contrast + sticky * brightest / 4
+    is_plain = np.zeros((kinds, 1), bool)
+    is_plain[in_parent, 0] = (types.subset == len(types.gates)) & (rng.random(len(types.subset)) < 0.6)
+    dim = np.where((rng.random(shape) < 0.2) & ~is_plain, rng.uniform(0.42, 0.8, shape), rng.normal(1, 0.1, shape))
+    trace = ((rng.random(shape) < 0.18) & ~is_plain) * rng.uniform(0.05, 0.33 if types.is_fine else 0.42, shape)
+    sticky = (rng.random((kinds, 1)) < 0.25) * rng.uniform(0.1, 1, (kinds, 1)) * rng.uniform(0.3, 1, width)
+    means = np.where(is_positive, levels * dim, trace) * contrast + sticky * brightest / (10 if types.is_fine else 4)
     means += rng.normal(0, rng.uniform(0.02, 0.15), shape)
+    # A whole lineage may have more of a marker than the batch's negative cells, or less than its brightest.
+    means[in_parent, :named] += (rng.random(named) < 0.05 + 0.25 * types.is_fine) * rng.uniform(0, 0.35, named) * brightest
+    means[in_parent.stop :] += is_positive[in_parent.stop :] * rng.uniform(0, 0.4) * brightest
 
     spread = log_uniform(rng, 0.15, 0.6) * np.exp(rng.normal(0, 0.25, width) + rng.normal(0, 0.15, shape))
-    spread *= np.where(is_positive, rng.uniform(0.6, 1.6, width), 1)
-    logs = cells.blended(means) + rng.standard_normal((count, width)) * spread[cells.kind]
+    if types.is_continuum:
+        spread[:, :named] = np.maximum(spread[:, :named], contrast[:named] * rng.uniform(0, 0.2, named))
+    spread *= np.r_[cells.width_ratio[markers], log_uniform(rng, 0.6, 1.6, width - named)] ** (is_positive - 0.5)
+    logs = cells.blended(means, markers) + rng.standard_normal((count, width)) * cells.blended(spread, markers)
     logs += rng.normal(0, rng.uniform(0, 0.35), (count, 1))
     # Within a type, some markers vary together, and some trail off towards the other state.
     programme = rng.normal(0, rng.uniform(0, 0.1), shape) * contrast * (0.3 + is_positive)
@@ -65,11 +88,15 @@ def antibodies(
     signal = cells.with_partners(np.exp(logs.clip(max=9)))
     source = signal[:, rng.permutation(width)]
     signal += source * (rng.random(width) < 0.12) * rng.uniform(0, 0.06, width)  # one leaks into another
-    return INSTRUMENTS[instrument](rng, signal, source)
+    values = INSTRUMENTS[instrument](rng, signal, source)
+    if instrument == "flow":  # each type has its own autofluorescence, and its own error of compensation
+        shifts = rng.normal(0, 0.5, shape) * rng.random(width) * (0.3 if types.is_fine else 1) * ~is_positive
+        values += cells.blended(shifts, markers)
+    return values
 
 
 def _sequenced(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.ndarray:
-    background = np.exp(rng.normal(rng.uniform(-1, 3), rng.uniform(0.2, 0.9), signal.shape[1]))
+    background = np.exp(rng.normal(rng.uniform(-1, 3), rng.uniform(0.2, 1.1), signal.shape[1]))
     return np.log1p(rng.poisson(signal * background))
 
 
@@ -90,7 +117,7 @@ def _flow(rng: np.random.Generator, signal: np.ndarray, source: np.ndarray) -> n
     width = signal.shape[1]
     spills = rng.random(width) < 0.35
     noise = rng.uniform(0, 1.2, width) + spills * rng.uniform(0, 0.3, width) * np.sqrt(source)
-    shift = spills * rng.uniform(-0.35, 0.15, width) * np.sqrt(source)
+    shift = spills * rng.uniform(-0.45, 0.2, width) * np.sqrt(source)
     values = np.arcsinh((signal + shift + noise * rng.standard_normal(signal.shape)) / rng.uniform(0.5, 3, width))
     values = np.minimum(values, np.where(rng.random(width) < 0.05, np.quantile(values, 0.9, axis=0), np.inf))
     return values * np.exp(rng.normal(0, 0.15, width)) + (rng.random(width) < 0.1) * rng.uniform(0, 6, width)
@@ -105,7 +132,7 @@ def _mass(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.nda
 def _imaged(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.ndarray:
     """The background is cut to zero, and a section can miss the stained part of a cell."""
     width = signal.shape[1]
-    missed = rng.random(signal.shape) < np.where(rng.random(width) < 0.25, 0.45, 0.08) * rng.random(width)
+    missed = rng.random(signal.shape) < np.where(rng.random(width) < 0.25, 0.7, 0.1) * rng.random(width)
     values = np.arcsinh((signal * ~missed - rng.uniform(0, 3, width)).clip(0) * log_uniform(rng, 0.3, 5))
     return values / (values.max(axis=0) + 1e-3) if rng.random() < 0.6 else values
 
@@ -113,14 +140,14 @@ def _imaged(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.n
 INSTRUMENTS = {"counts": _sequenced, "normalised": _normalised, "flow": _flow, "mass": _mass, "image": _imaged}
 
 
-def genes(rng: np.random.Generator, states: np.ndarray, cells: Droplets) -> tuple[np.ndarray, np.ndarray]:
+def genes(rng: np.random.Generator, states: np.ndarray, markers: np.ndarray, cells: Droplets) -> tuple[np.ndarray, np.ndarray]:
     """Values as log(1 + counts per 10,000), and what one count is worth in each cell on that scale."""
     (types, width), count = states.shape, len(cells.kind)
     typical = np.exp(rng.normal(0.7, 1.2, width)).clip(0.25, 60)
     expressed = typical * np.exp(rng.normal(0, 0.5, states.shape))
     ambient = typical * log_uniform(rng, 0.002, 0.05, width) * np.exp(rng.normal(0, 0.5, states.shape))
     ambient += typical * (rng.random(states.shape) < 0.1) * rng.uniform(0.03, 0.15, states.shape)
-    means = np.exp(cells.blended(np.log(np.where(states, expressed, ambient))))
+    means = np.exp(cells.blended(np.log(np.where(states, expressed, ambient)), markers))
     bursts = log_uniform(rng, 1, 8, width)
     means = cells.with_partners(means * rng.gamma(bursts, 1 / bursts, (count, width)))
     size = np.exp(rng.normal(0, 0.35, count) + rng.normal(0, 0.25, types)[cells.kind]) * log_uniform(rng, 0.4, 1.6)
@@ -133,10 +160,12 @@ def genes(rng: np.random.Generator, states: np.ndarray, cells: Droplets) -> tupl
 def transcriptome(rng: np.random.Generator, types: CellTypes, family: np.ndarray, cells: Droplets) -> np.ndarray:
     """The leading components of all other genes, made directly, since simulating each gene is slow."""
     width, count = 14, len(cells.kind)
-    apart = log_uniform(rng, 0.25, 1.5) if types.is_continuum else log_uniform(rng, 0.6, 4)
+    apart = log_uniform(rng, 0.3, 1.6) if types.is_fine else log_uniform(rng, 0.6, 4)
     centres = rng.normal(0, apart, (family.max() + 1, width))[family]
-    centres += rng.normal(0, apart * rng.uniform(0.2, 0.7), centres.shape)
-    scores = cells.blended(centres) + rng.standard_normal((count, width)) * rng.uniform(0.8, 1.4, (len(family), 1))[cells.kind]
+    variety = np.full(len(family), rng.uniform(0.15, 0.6))
+    variety[: len(types.subset)][types.subset == len(types.gates)] = 0.8
+    centres += rng.normal(0, apart * variety[:, None], centres.shape)
+    scores = cells.blended(centres, np.arange(0)) + rng.standard_normal((count, width)) * rng.uniform(0.8, 1.4, (len(family), 1))[cells.kind]
     # Depth, the cell cycle and stress vary within every type.
     scores += rng.standard_exponential((count, 3)) @ rng.normal(0, rng.uniform(0.1, 0.7), (3, width))
     return cells.with_partners(scores) / (1 + cells.touch[:, None]) * log_uniform(rng, 0.7, 2)

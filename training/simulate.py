@@ -12,7 +12,7 @@ from gateforest.classify.gating.reader.panel import NO_PANEL, Panel, count_noise
 from gateforest.hierarchy import And, Marker, Or, Sign
 
 from . import measuring
-from .cell_types import CellTypes, cell_types, passed
+from .cell_types import CellTypes, cell_types, passes
 from .measuring import Droplets, log_uniform
 
 INSTRUMENTS = {"counts": 0.52, "normalised": 0.07, "flow": 0.15, "mass": 0.05, "image": 0.08, "genes": 0.13}
@@ -36,27 +36,24 @@ def simulated_split(rng: np.random.Generator) -> Split:
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
         named = list(range(types.states.shape[1]))
-    parent_share = 1.0 if rng.random() < 0.5 else rng.uniform(0.05, 0.85)
+    parent_share = 1.0 if rng.random() < (0.2 if types.is_fine else 0.7) else rng.uniform(0.05, 0.85)
 
     # The batch also holds types that are outside the parent.
     outside = rng.random((3, types.states.shape[1])) < 0.25
     states, family = np.vstack([types.states, outside])[:, named], np.r_[types.family, types.family.max() + [1, 2, 3]]
     kinds = _parents_cells(rng, types)
-    count, each_type = len(kinds), np.arange(len(types.states)).repeat(CELLS_ELSEWHERE)
+    count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
     cells = _droplets(rng, types, kinds, count, instrument)
     outsiders = count + rng.integers(OUTSIDE_CELLS, size=int(min(count, 600) * (1 - parent_share)))
     batch = np.r_[np.arange(count)[: count if parent_share == 1 else 1 + int(min(count, 600) * parent_share)], outsiders]
 
-    measured, stickiness, others = _measured(rng, types, states, family, cells, batch, count, instrument)
+    measured, stickiness, others = _measured(rng, types, np.array(named), states, family, cells, batch, count, instrument)
     in_parent = measured._replace(values=measured.values[:, :count], noise=measured.noise[:, :count])
     description = describe(in_parent, stickiness[:, :count], others, parent_share)
 
-    positive, subset = states[kinds[:count]], types.subset[kinds[:count]]
-    for doublet in np.flatnonzero(cells.touch[:count] == 1):
-        state = types.states[kinds[doublet]] | types.states[kinds[cells.partner[doublet]]]
-        gates = passed(state, types.gates)
-        positive[doublet], subset[doublet] = state[named], gates[0] if len(gates) == 1 else len(types.gates)
+    positive, subset = _truth(types, cells, count)
+    positive = positive[:, named]
     elsewhere = _other_batches(rng, (measured.values - stickiness)[:, -len(each_type) :], states[each_type].T)
     for marker in np.flatnonzero(rng.random(len(named)) < rng.choice([0, 0.3, 1], p=[0.9, 0.07, 0.03])):
         truth = _set_by_hand(rng, description.values[marker], positive[:, marker])
@@ -73,12 +70,12 @@ def simulated_split(rng: np.random.Generator) -> Split:
 def _parents_cells(rng: np.random.Generator, types: CellTypes) -> np.ndarray:
     """Each cell's type. Subsets may be rare or absent, and the sample may be sorted."""
     strays = types.subset == len(types.gates)
-    by_family = np.exp(rng.normal(0, rng.uniform(0.7, 2), types.family.max() + 1))
+    by_family = np.exp(rng.normal(0, rng.uniform(0.5, 1.5 if types.is_fine else 2.1), types.family.max() + 1))
     shares = by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, 0.4, 1)
-    is_there = np.where(strays, rng.random(len(strays)) > 0.2, (rng.random(len(types.gates) + 1) > 0.2)[types.subset])
-    shares = shares * is_there + 1e-12
+    is_there = (rng.random(len(types.gates) + 1) > (0.1 if types.is_fine else 0.2)) | (np.arange(len(types.gates) + 1) == len(types.gates))
+    shares = (shares * is_there[types.subset] + 1e-12) * ~types.is_extreme
     if rng.random() < 0.1:
-        is_sorted_for = types.subset == rng.choice(types.subset)
+        is_sorted_for = (types.subset == rng.choice(types.subset)) & ~types.is_extreme
         shares = is_sorted_for * rng.random(len(shares)) + shares / shares.sum() * rng.choice([0, 0, 0.03])
     cells = log_uniform(rng, 20, 200) if rng.random() < 0.12 else log_uniform(rng, 200, 3500)
     return rng.choice(len(shares), int(cells), p=shares / shares.sum())
@@ -88,23 +85,42 @@ def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, cou
     """The first `count` are the parent's cells, and only those are blended or have partners."""
     towards, (way, touch) = kinds.copy(), np.zeros((2, len(kinds)))
     if types.is_continuum:
-        # A type shades into those that differ from it in few markers, whether or not they are there.
+        # A type shades into those that differ from it in few markers, most of all into its own extremes.
         differences = (types.states[:, None] != types.states).sum(axis=2) + 9 * np.eye(len(types.states))
-        closest = np.argsort(differences + rng.random(differences.shape), axis=1)
-        towards[:count] = closest[kinds[:count], rng.integers(min(2, len(closest)), size=count)]
+        differences += 9 * types.is_extreme * (types.family[:, None] != types.family)
+        closest = np.argsort(differences + 2 * rng.random(differences.shape), axis=1)
+        towards[:count] = closest[kinds[:count], rng.integers(min(3, len(closest)), size=count)]
         sizes = np.bincount(kinds[:count], minlength=len(closest)) + 0.1
-        moving = np.clip(sizes[towards[:count]] / sizes[kinds[:count]], 0.15, 1) * rng.uniform(0.1, 1)
-        way[:count] = (rng.random(count) < moving) * 0.5 * rng.random(count) ** rng.uniform(1, 2.5)
+        # Fewer cells lie on the way to a rare type, and few get far towards one that has no cells.
+        ratio = sizes[towards[:count]] / sizes[kinds[:count]]
+        moving = rng.random(count) < np.clip(ratio, 0.3, 1) * rng.uniform(0.15, 1)
+        extent = np.where(ratio > 0.02, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1, len(closest))[towards[:count]])
+        way[:count] = moving * extent * rng.random(count) ** rng.uniform(1.2, 2.5)
     if instrument == "image" or (instrument == "genes" and rng.random() < 0.25):
         touch[:count] = (rng.random(count) < rng.uniform(0.1, 0.9)) * rng.uniform(0.1, 0.45) * rng.random(count)
     elif rng.random() < 0.3:
         touch[:count] = rng.random(count) < rng.uniform(0, 0.06)
-    return Droplets(kinds, towards, way, rng.integers(count, size=len(kinds)), touch)
+    timing = rng.uniform(0.3, 0.7, types.states.shape[1])
+    return Droplets(kinds, towards, way, timing, log_uniform(rng, 0.55, 2.4, len(timing)), rng.integers(count, size=len(kinds)), touch)
+
+
+def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's states, and its subset: that of the one gate that it passes, or else of the nearer type."""
+    kind, towards, is_doublet = cells.kind[:count], cells.towards[:count], cells.touch[:count] == 1
+    # As in gating by hand, a marker turns positive nearer to the narrower of its two populations.
+    threshold = np.where(types.states[kind], cells.width_ratio, 1) / (1 + cells.width_ratio)
+    changed = cells.progress(np.arange(types.states.shape[1]))[:count] > threshold
+    states = np.where(changed, types.states[towards], types.states[kind])
+    states = states | (states[cells.partner[:count]] & is_doublet[:, None])
+    nearer = np.where(is_doublet, len(types.gates), types.subset[np.where(cells.way[:count] > 0.5, towards, kind)])
+    passing = passes(states, types.gates)
+    return states, np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer)
 
 
 def _measured(
     rng: np.random.Generator,
     types: CellTypes,
+    named: np.ndarray,
     states: np.ndarray,
     family: np.ndarray,
     cells: Droplets,
@@ -130,7 +146,7 @@ def _measured(
         levels = np.c_[states[:, stained], rest] * 1.0
         for column in np.flatnonzero(is_bright[stained]):  # for `++`, the dim cells count as negative
             levels[:, column] = np.where(levels[:, column], 1.6, 0.75 * (rng.random(len(levels)) < 0.6))
-        raw = measuring.antibodies(rng, levels, len(stained), cells, instrument).T
+        raw = measuring.antibodies(rng, types, levels, named[stained], cells, instrument).T
         panel = Panel.of(raw[:, batch], counts=instrument == "counts")
         scaled = (raw / panel.units[:, None]).astype(np.float32)
         sticky = panel.stickiness(scaled)
@@ -139,7 +155,7 @@ def _measured(
         summary[:, stained] = panel.summary[:, : len(stained)]
         others += [principal_components((scaled - sticky)[len(stained) :, :count])] if extra else []
     if has_genes:
-        logs, one_count = measuring.genes(rng, states[:, is_gene], cells)
+        logs, one_count = measuring.genes(rng, states[:, is_gene], named[is_gene], cells)
         values[is_gene] = logs.T
         noise[is_gene] = np.where(is_counts[is_gene, None], 2 * count_noise(logs, one_count).T, 9)
         others.append(principal_components(measuring.transcriptome(rng, types, family, cells)[:count].T))

@@ -16,9 +16,9 @@ from gateforest.classify.gating.reader import network
 
 from .examples import Example
 
-SPLITS_A_PART, PARTS = 8, 2
+SPLITS_A_PART, PARTS = 6, 2
 """The parts of a step run side by side."""
-LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.02
+LEARNING_RATE, WEIGHT_DECAY = 0.015, 0.01
 MISLABELLED = 0.005
 """Added to the true subset's probability, so that cells which nothing can place don't dominate the loss."""
 STATE_LOSS, F1_LOSS, F1_CELLS = 0.5, 0.5, 4
@@ -80,7 +80,7 @@ def trained(examples: list[Example], steps: int, seed: int, weights=None) -> dic
     rng = np.random.default_rng(seed)
     pools, weights = [Pool(own, rng) for own in examples], weights or first_weights(rng)
     schedule = optax.warmup_cosine_decay_schedule(0, LEARNING_RATE, steps // 20, steps, LEARNING_RATE / 100)
-    optimiser = optax.chain(optax.clip_by_global_norm(2), optax.adamw(schedule, b2=0.99, weight_decay=WEIGHT_DECAY))
+    optimiser = optax.chain(optax.clip_by_global_norm(2), optax.contrib.muon(schedule, beta=0.9, weight_decay=WEIGHT_DECAY))
 
     @jax.jit
     def updated(weights, state, gradients):
@@ -94,7 +94,7 @@ def trained(examples: list[Example], steps: int, seed: int, weights=None) -> dic
             weights, state = updated(weights, state, gradients)
             losses += loss
             if step % (steps // 10) == 0:
-                print(f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.0f} s", flush=True)
+                print(f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.1f} s", flush=True)
                 losses.clear()
     return {name: np.asarray(layer) for name, layer in weights.items()}
 

@@ -5,13 +5,15 @@ from itertools import combinations
 import numpy as np
 
 from ..data import PROTEIN, RNA
-from ..hierarchy import SplitOptions
-from .examples import capped, class_order
+from ..hierarchy import Compare, Gate, Sign, SplitOptions
+from .examples import capped, cell_draws, class_order
 from .features import FeatureReader
 from .forest import Calibration, Forest
 from .forest.calibration import GRID
 from .forest.trees import grow
 from .gating import SplitGates
+from .gating.logic import evaluate
+from .gating.reduction import wanted_positive
 from .learning import projected
 from .outcome import sole_gate
 from .run import Run
@@ -23,7 +25,7 @@ SEED = 0
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
 SURE = 0.9
 """The probability that a cell needs to be a part of a sum."""
-GENES, TREES = 100, 30
+GENES, FIRST_TREES, TREES = 100, 30, 100
 COARSE, FINE = 12, 4
 """The fewest cells in a leaf: too many to learn real doublets by heart, and few enough for rare pairs."""
 SUSPECT, STRICTEST = 0.5, 0.95
@@ -34,6 +36,7 @@ STRAY_SAY = 0.6
 """Strays count for less than their number, since the real doublets are among them."""
 CERTAIN, WORTH = 0.86, 1.6
 """Only doublets get this many votes. One that is missed costs as much as `WORTH` less one lost cells."""
+NEARLY = 0.8
 CONTRADICTED = 0.7
 """The votes that are enough for a droplet that fails every gate."""
 BREAK_GATES = 2 / 3
@@ -54,41 +57,45 @@ def learn_doublets(
     The forest's last class is the doublets. In place of a calibration, it keeps the share of unseen sums that
     got less than each vote.
     """
+    if RNA not in run.data.cells.modalities and not (PROTEIN in run.data.cells.modalities and run.data.is_counts(PROTEIN)):
+        return None  # intensities don't add up, and in tissue, cells that touch would pass for doublets
     if gates is not None and not any(gates.channel(term).modality in (RNA, PROTEIN) for term in gates.terms):
         return None  # a sum says nothing of size or shape
-    random, stray = np.random.default_rng(SEED), memberships.shape[1] - 1
+    stray = memberships.shape[1] - 1
     order = np.r_[class_order(run.markers.hierarchy.root), stray + 1]
     rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)][:, order[:-1]]
-    named, batches = memberships.argmax(axis=1), run.data.batch[rows]
+    named, batches, draws = memberships.argmax(axis=1), run.data.batch[rows], cell_draws(run, gates, rows, SEED)
     sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= SURE) & (named < stray))
-    pairs = sure[_pairs(named[sure], batches[sure], random)]
+    gates_in_order = [gates.gates[k] for k in order[:stray]] if gates else []
+    pairs = sure[_pairs(named[sure], batches[sure], gates_in_order, draws[sure])]
     if not len(pairs):
         return None
-    real = capped(named, batches, random.random(len(rows)), DROPLETS)
+    real = capped(named, batches, draws, DROPLETS)
     classes, labels = np.unique(np.r_[named[real], np.full(len(pairs), stray + 1)], return_inverse=True)
-    options = options.updated({"genes": min(options.genes, GENES), "trees": TREES, "max_features": "sqrt"})
-    if not (features := select_features(run, gates, options, rows[real], labels[: len(real)])):
+    options = options.updated({"genes": min(options.genes, GENES), "max_features": "sqrt"})
+    if not (features := select_features(run, gates, options, rows[real], labels[: len(real)], draws[real])):
         return None
     reader, is_sum = FeatureReader(run, gates, features), np.arange(len(labels)) >= len(real)
     values = np.vstack([reader.read(rows[real]), reader.job(*rows[pairs].T).result()])
     projections, design = projected(values, labels, features, run.threads)
     weights = np.r_[_weights(named, real, stray), np.full(len(pairs), 1 / len(pairs))]
-    unseen = is_sum & (np.arange(len(labels)) % 5 == 0)
+    draws = np.r_[draws[real], np.modf(draws[pairs] @ [1e3, 1e4] )[0]]
+    unseen = is_sum & (draws < 0.2)
 
-    def forest_on(examples: np.ndarray, leaf_cells: int) -> tuple[Forest, np.ndarray]:
+    def forest_on(examples: np.ndarray, trees: int, leaf_cells: int) -> tuple[Forest, np.ndarray]:
         groups = [np.flatnonzero(examples & ~unseen)]
         return grow(
-            design, labels, weights, groups, options, seed=SEED, threads=run.threads, leaf_cells=leaf_cells
+            design, labels, weights, groups, options.updated({"trees": trees}), seed=SEED, threads=run.threads, leaf_cells=leaf_cells, draws=draws
         )
 
     # The real doublets are examples of single cells at first, but outnumbered. Then they are left out.
-    first = forest_on(np.ones(len(labels), dtype=bool), COARSE)[0]
+    first = forest_on(np.ones(len(labels), dtype=bool), FIRST_TREES, COARSE)[0]
     suspect = first.predict(design[: len(real)], run.threads)[:, -1] >= SUSPECT
     lost = np.flatnonzero((np.bincount(named[real], suspect) > MOST_LOST * np.bincount(named[real]))[:stray])
     usable = np.r_[~suspect | np.isin(named[real], lost), ~np.isin(named[pairs], lost).any(axis=1)]
     if not (usable & unseen).any():
         return None
-    forest, importances = forest_on(usable, FINE)
+    forest, importances = forest_on(usable, TREES, FINE)
     below = _share_below(forest.predict(design[usable & unseen])[:, -1])
     reliance = importances[: len(features)] / (importances[: len(features)].sum() or 1)
     curves = Calibration(np.tile(below, (len(classes), 1)).astype(np.float32))
@@ -124,7 +131,9 @@ def threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
     observed, top = 1 - _share_below(votes), int(np.searchsorted(GRID, CERTAIN))
     right = min(observed[top], max(plain / BREAK_GATES, ORDINARY)) / max(of_sums[top], 0.25) * of_sums
     gain = np.where((GRID >= SUSPECT) & (GRID <= STRICTEST), WORTH * right - observed, 0)
-    return float(GRID[gain.argmax()]) if gain.max() > 0 else np.inf
+    # The gain is nearly flat at its top, so the votes that gain about as much are averaged.
+    nearly_best = np.maximum(gain - NEARLY * gain.max(), 0)
+    return float(nearly_best @ GRID / nearly_best.sum()) if gain.max() > 0 else np.inf
 
 
 def _share_below(votes: np.ndarray) -> np.ndarray:
@@ -138,12 +147,32 @@ def _weights(named: np.ndarray, real: np.ndarray, stray: int) -> np.ndarray:
     return say[named[real]] / np.bincount(named[real])[named[real]]
 
 
-def _pairs(named: np.ndarray, batches: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _looks_like_a_third(one: int, other: int, gates: list[Gate]) -> bool:
+    """Whether two subsets' markers together make a third, as those of NK and T cells make NK T cells."""
+    positive = {marker for k in (one, other) if gates for marker in wanted_positive(gates[k])}
+
+    def truth(term: Sign | Compare) -> np.ndarray:
+        return np.array([float((term.marker in positive) != (isinstance(term, Sign) and term.sign == "-"))])
+
+    return any(evaluate(gate, truth).value[0] == 1 for k, gate in enumerate(gates) if k not in (one, other))
+
+
+def _pairs(named: np.ndarray, batches: np.ndarray, gates: list[Gate], draws: np.ndarray) -> np.ndarray:
     """The positions of two cells of one batch and different subsets, as many for each kind of pair."""
-    kinds: list[tuple[np.ndarray, np.ndarray]] = []
-    for batch in np.unique(batches):
-        subsets = (np.flatnonzero((batches == batch) & (named == subset)) for subset in np.unique(named))
-        kinds += combinations([cells for cells in subsets if len(cells) >= FEWEST_CELLS], 2)
+    wanted = [pair for pair in combinations(np.unique(named), 2) if not _looks_like_a_third(*pair, gates)]
+    kinds = [
+        cells
+        for batch in np.unique(batches)
+        for pair in wanted
+        if min(map(len, cells := [np.flatnonzero((batches == batch) & (named == k)) for k in pair])) >= FEWEST_CELLS
+    ]
     each = min(SUMS, 2 * len(named)) // max(len(kinds), 1) + 1
-    drawn = [np.column_stack([random.choice(cells, each) for cells in kind]) for kind in kinds]
+    places = np.random.default_rng(SEED).random((each, 2)).T
+
+    def at(cells: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """The cells whose draws come next, so that most pairs stay the same if a few cells are removed."""
+        cells = cells[np.argsort(draws[cells])]
+        return cells[np.searchsorted(draws[cells], wanted) % len(cells)]
+
+    drawn = [np.column_stack(list(map(at, kind, (places + k / len(kinds)) % 1))) for k, kind in enumerate(kinds)]
     return np.vstack([np.empty((0, 2), dtype=np.intp), *drawn])

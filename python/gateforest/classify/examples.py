@@ -24,6 +24,12 @@ class Role(IntEnum):
     NOISE = 6
 
 
+def cell_draws(run: Run, gates: SplitGates | None, rows: np.ndarray, seed: int) -> np.ndarray:
+    """A random number for each cell, which it keeps whatever its place and whoever else is there."""
+    channels = sorted(gates.channels, key=lambda channel: str(channel.marker)) if gates else []
+    return run.data.scattered(rows, (run.markers.values[channel][rows] for channel in channels), seed)
+
+
 def hold_out(gated: np.ndarray, draws: np.ndarray, share: float) -> np.ndarray:
     """Sets aside `share` of each gate's cells and of the ungated: half to calibrate, half to evaluate."""
     size = np.bincount(gated + 1)[gated + 1]

@@ -19,7 +19,7 @@ from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable, usable_cores
 from . import memory, notices, outcome
 from .doublets import find_doublets, learn_doublets
-from .examples import Examples, Role
+from .examples import Examples, Role, cell_draws
 from .features import FeatureReader
 from .gating import MarkerValues, SplitGates
 from .gating.adaptation import fitted_to
@@ -195,8 +195,7 @@ class Trainer:
         self, split: Subset, options: SplitOptions, gates: SplitGates | None, rows: np.ndarray, are_members: np.ndarray
     ) -> Trained:
         subsets, members = len(split.children), _as_index(are_members)
-        # Every split starts a stream of its own, and each cell keeps its draw whoever else is in the parent.
-        draws = np.random.default_rng(self.seed).random(len(self.run.data.cells))[rows[members]]
+        draws = cell_draws(self.run, gates, rows[members], self.seed)
         verdicts, gated, measured = outcome.judged(gates, rows)
         if gates is not None:
             verdicts_of_members = Verdict(verdicts.value[members], verdicts.measured[members])

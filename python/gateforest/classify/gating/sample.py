@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.special import expit
 
 from ...data import PROTEIN, RNA
@@ -89,24 +90,25 @@ def _other_features(markers: MarkerValues, name: str, named: list[int], rows: np
     data = markers.data
     usable = data.measured(name)[data.batch[rows[0]]] & ~unwanted(name, tuple(markers.channels.features(name)))
     usable[named] = False
-    if len(columns := np.flatnonzero(usable)) > GENES:
-        columns = _most_variable(data, name, evenly(rows, CELLS_TO_PICK_GENES), columns)
+    columns, weights = np.flatnonzero(usable), np.float32(1)
+    if len(columns) > GENES:
+        columns, weights = _most_variable(data, name, evenly(rows, CELLS_TO_PICK_GENES), columns)
     if not len(columns):
         return np.empty((0, len(rows)))
     values = filled(data.read(name, rows, columns))
-    return (values / (values.std(axis=0) + (0.3 if name == RNA else 1e-6))).T
+    values *= weights / (values.std(axis=0) + (0.3 if name == RNA else 1e-6))
+    return values.T
 
 
-def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Those that vary most beyond others of the same mean, the highest first."""
+def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those that vary most beyond others of the same mean, with weights that fall to zero at the last."""
     mean, square, signature = (data.moments(name, rows, np.zeros_like(rows))[0, columns] / len(rows)).T
-    variance, order = square - mean**2, np.argsort(np.abs(mean) + 1e-10 * signature)
-    order = order[variance[order] > 0]
-    size, expected = np.abs(mean) + 1e-9, np.zeros(len(columns))
-    width, longer = divmod(len(order), len(order) // 100 + 1)
-    for part, length in zip(np.split(order, [longer * (width + 1)]), (width + 1, width), strict=True):
-        if len(part):
-            alike = part.reshape(-1, length)
-            expected[alike] = size[alike] * np.median(variance[alike] / size[alike], axis=1, keepdims=True)
-    excess = ((variance - expected) / np.sqrt(expected + 0.02))[order]
-    return columns[order[highest(excess, np.arange(len(order)), GENES)]]
+    variance, size = square - mean**2, np.abs(mean) + 1e-9
+    order = np.argsort(size + 1e-10 * signature)
+    if not len(order := order[variance[order] > 0]):
+        return columns[:0], np.empty(0, np.float32)
+    expected = size[order] * median_filter(variance[order] / size[order], min(201, len(order)), mode="mirror")
+    excess = (variance[order] - expected) / np.sqrt(expected + 0.02)
+    best = highest(excess, np.arange(len(order)), GENES)
+    margin = excess[best] - excess[best[-1]] + 1e-9
+    return columns[order[best]], np.tanh(margin / np.median(margin) * 2).astype(np.float32)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from ....neighbours import membership, nearest
 
 CELL_FEATURES, MARKER_FEATURES, COMPONENTS = 25, 21, 12
-NEIGHBOURS, CLOSE_NEIGHBOURS, BINS = 30, 8, 64
+NEIGHBOURS, BINS = 40, 64
 USUAL_CONTRAST = 3.5
 """From negative to positive cells, in log counts. Values that are not counts are scaled to this."""
 
@@ -78,9 +78,9 @@ def describe(
     components = _leading_components(others, cells)
     predicted = _predicted(raw, components)
     noise_share = measured.noise.mean(axis=1) / ((raw - predicted).var(axis=1) + 1e-6)
-    neighbours, radius = _neighbours(raw + np.minimum(noise_share, 0.9)[:, None] * (predicted - raw), others)
-    graph = membership(neighbours, cells, np.full(neighbours.shape, 1 / neighbours.shape[1], np.float32))
-    close = raw[:, neighbours[:, :CLOSE_NEIGHBOURS]].mean(axis=2)
+    neighbours, nearness, radius = _neighbours(raw + np.minimum(noise_share, 0.9)[:, None] * (predicted - raw), others)
+    graph, close_graph = (membership(neighbours, cells, w / w.sum(axis=1, keepdims=True)) for w in (nearness, nearness**2 * nearness))
+    close = (close_graph @ raw.T).T
     detected = (measured.values > measured.values.min(axis=1, keepdims=True)).astype(np.float32)
     averaged = graph @ np.vstack([raw, raw**2, measured.noise, detected], dtype=np.float32).T
     wide, squares, noise, detected_nearby = np.split(averaged.T, 4)
@@ -144,8 +144,10 @@ def _stacked(features: list, shape: tuple[int, ...]) -> np.ndarray:
 def _leading_components(others: list[np.ndarray], cells: int) -> np.ndarray:
     """Of all modalities together, each with about the same say."""
     scaled = [own / np.sqrt(own.var(axis=1).sum() + 0.3) for own in others]
-    joined = np.vstack([*scaled, np.zeros((COMPONENTS, cells))], dtype=np.float32)
-    return np.linalg.eigh(joined @ joined.T)[1][:, -COMPONENTS:].T @ joined * np.float32(3)
+    joined = np.vstack([*scaled, np.zeros((COMPONENTS + 1, cells))], dtype=np.float32)
+    variances, axes = (own[..., -COMPONENTS - 1 :] for own in np.linalg.eigh(joined @ joined.T))
+    fading = 1 - (max(variances[0], 0) + 1e-3) / (variances[1:].clip(0) + 1e-3)
+    return (axes[:, 1:] * fading * 3).T @ joined
 
 
 def _predicted(values: np.ndarray, components: np.ndarray) -> np.ndarray:
@@ -158,13 +160,18 @@ def _predicted(values: np.ndarray, components: np.ndarray) -> np.ndarray:
     return values - residuals * spread
 
 
-def _neighbours(values: np.ndarray, others: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's nearest cells by its markers and all other features, and the distance to the last."""
+def _neighbours(values: np.ndarray, others: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's nearest cells by its markers and all other features, their weights, and the last's distance.
+
+    The weights fall to zero at the last, so it matters little which cell that is.
+    """
     scaled = (values - values.mean(axis=1, keepdims=True)) / (values.std(axis=1, keepdims=True) + 0.5)
     say, variance = scaled.var(axis=1).sum() + 0.1, values.var(axis=1).sum() + 0.1
     points = [scaled, *(own * np.sqrt(say / (own.var(axis=1).sum() + variance)) for own in others)]
-    found = nearest(np.vstack(points).T, min(NEIGHBOURS, values.shape[1] // 4 + 1))
-    return found.indices, found.distances[:, -1] + 0.05
+    found = nearest(np.vstack(points).T, min(NEIGHBOURS, values.shape[1] // 3 + 2))
+    radius = found.distances[:, -1:]
+    depth = radius - found.distances + np.float32(1e-4)
+    return found.indices, np.tanh(depth / (2 * depth.mean(axis=1, keepdims=True))), radius[:, 0] + 0.05
 
 
 def _density_features(positions: np.ndarray) -> list[np.ndarray]:

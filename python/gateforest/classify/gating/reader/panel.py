@@ -57,9 +57,11 @@ def principal_components(values: np.ndarray) -> np.ndarray:
     noise = np.median(np.diag(covariance)) * (1 + np.sqrt(width / cells)) ** 2
     if width <= 4 * MOST_COMPONENTS:
         noise /= 3  # on a small panel, the typical antibody is not noise alone
-    variances, axes = eigh(covariance, subset_by_index=(max(width - MOST_COMPONENTS, 0), width - 1))
-    kept = np.flatnonzero(variances > noise + 1e-6)[::-1]
-    return (axes[:, kept] * np.sqrt(1 - noise / variances[kept])).T.astype(np.float32) @ values
+    variances, axes = eigh(covariance, subset_by_index=(max(width - MOST_COMPONENTS - 1, 0), width - 1))
+    # A component that is about to drop out of the list has faded to nothing by then.
+    noise = max(noise, variances[0] * (width > MOST_COMPONENTS)) + 1e-6
+    kept = np.flatnonzero(variances > noise)[::-1]
+    return (axes[:, kept] * (1 - noise / variances[kept])).T.astype(np.float32) @ values
 
 
 def count_noise(values: np.ndarray, one_count: np.ndarray | float) -> np.ndarray:
