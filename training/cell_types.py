@@ -37,7 +37,9 @@ def passed(state: np.ndarray, gates: list[Gate]) -> list[int]:
 
 
 def cell_types(rng: np.random.Generator) -> CellTypes:
-    quadrants = rng.random() < 0.45
+    if rng.random() < 0.05:
+        return _lone_marker(rng)
+    quadrants = rng.random() < 0.42
     is_fine = rng.random() < (0.8 if quadrants else 0.2)
     is_continuum = rng.random() < (0.85 if is_fine else 0.2)
     states = _quadrants(rng) if quadrants else _lineages(rng)
@@ -68,6 +70,13 @@ def cell_types(rng: np.random.Generator) -> CellTypes:
         types.append((states[subset] ^ (np.arange(states.shape[1]) == rng.integers(states.shape[1])), subset, subset))
     states, subset, family = map(np.array, zip(*types, strict=True))
     return CellTypes(gates, states, subset, family, np.arange(len(types)) >= with_cells, is_fine, is_continuum)
+
+
+def _lone_marker(rng: np.random.Generator) -> CellTypes:
+    """One marker across the lineages of a whole batch, as a state has it. It may be a control."""
+    positive = rng.random(rng.integers(1, 6)) < rng.choice([0, 0.4], p=[0.4, 0.6])
+    gates, family = [[[(0, True)]], [[(0, False)]]], np.arange(len(positive))
+    return CellTypes(gates, positive[:, None], 1 - positive, family, family < 0, False, False)
 
 
 def _quadrants(rng: np.random.Generator) -> np.ndarray:

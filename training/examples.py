@@ -33,11 +33,12 @@ def examples(seed: int, numbers: range) -> list[list[Example]]:
             split = simulated_split(rng := np.random.default_rng([seed, number]))
             needed = (*split.gates.marker.shape[::-1], len(split.gates.subset))
             if fitting := [i for i, size in enumerate(SIZES) if all(np.less_equal(needed, size))]:
-                by_size[fitting[0]].append(_example(rng, split, *SIZES[fitting[0]]))
+                by_size[fitting[0]].append(example_of(rng, split, *SIZES[fitting[0]])[0])
     return by_size
 
 
-def _example(rng: np.random.Generator, split: Split, markers: int, terms: int, subsets: int) -> Example:
+def example_of(rng: np.random.Generator, split: Split, markers: int, terms: int, subsets: int) -> tuple[Example, np.ndarray]:
+    """Also the positions of the cells that it kept."""
     # Rare subsets keep more of their cells, and each kept cell stands for those that were dropped.
     sizes = np.bincount(split.subset)
     quota = np.minimum(np.ceil(sizes**0.5 / (sizes**0.5).sum() * (CELLS - len(sizes))), sizes).astype(int)
@@ -45,7 +46,7 @@ def _example(rng: np.random.Generator, split: Split, markers: int, terms: int, s
     kept = np.concatenate([rng.permutation(np.flatnonzero(split.subset == k))[:n] for k, n in enumerate(quota)])
     subset = split.subset[kept]
     weights = sizes[subset] / quota[subset]
-    say = weights * sizes[subset] ** -0.25
+    say = weights * sizes[subset] ** -0.15
 
     def padded(array: np.ndarray, *shape: int, kind: type = np.float32) -> np.ndarray:
         """`shape` is for the last axes."""
@@ -77,4 +78,4 @@ def _example(rng: np.random.Generator, split: Split, markers: int, terms: int, s
         padded(truth, CELLS, kind=bool),
         padded(split.positive[:, kept], markers, CELLS, kind=bool),
         padded(say / say.sum(), CELLS),
-    )
+    ), kept

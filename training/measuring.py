@@ -25,6 +25,7 @@ class Droplets:
     """The position of the cell that it touches, or shares a droplet with."""
     touch: np.ndarray
     """The share of the partner's signal that it gets: 1 in a doublet."""
+    is_debris: np.ndarray
 
     def progress(self, markers: np.ndarray) -> np.ndarray:
         """Cells by these markers: how far each has changed, from 0 to 1."""
@@ -56,24 +57,29 @@ def antibodies(
     brightest = rng.uniform(1.1, 2.4) if rng.random() < 0.2 else rng.uniform(2.4, 5.2)
     contrast = brightest * np.exp(rng.normal(-0.3, 0.4, width)).clip(0.25, 1.2)
     contrast[:named] *= rng.uniform(0.4, 1, named) if types.is_fine else 1
-    contrast[:named] = contrast[:named].clip(0.8)
+    contrast[:named] = contrast[:named].clip(0.9)
+    # A marker may be all but blank in a batch, if the gates have others.
+    contrast[:named] *= np.where(rng.random(named) < 0.04 * (named > 2), rng.uniform(0.1, 0.5, named), 1)
     contrast[named:] *= rng.random(width - named) < rng.uniform(0.4, 1)
 
     # Some positive types are dim, some negative ones have a little, and some types bind anything.
-    is_plain = np.zeros((kinds, 1), bool)
-    is_plain[in_parent, 0] = (types.subset == len(types.gates)) & (rng.random(len(types.subset)) < 0.6)
-    dim = np.where((rng.random(shape) < 0.2) & ~is_plain, rng.uniform(0.42, 0.8, shape), rng.normal(1, 0.1, shape))
-    trace = ((rng.random(shape) < 0.18) & ~is_plain) * rng.uniform(0.05, 0.33 if types.is_fine else 0.42, shape)
+    is_stray = np.zeros((kinds, 1), bool)
+    is_stray[in_parent, 0] = types.subset == len(types.gates)
+    dim = np.where((rng.random(shape) < 0.22) & ~is_stray, rng.uniform(0.42, 0.8, shape), rng.normal(1, 0.1, shape))
+    # A type that is left unlabelled for one marker has plainly got it.
+    dim *= np.where(is_stray, np.maximum(1, (0.4 if types.is_fine else 0.55) * brightest / (contrast + 0.3)), 1)
+    trace = (rng.random(shape) < 0.2) * rng.uniform(0.05, 0.36 if types.is_fine else 0.45, shape)
     sticky = (rng.random((kinds, 1)) < 0.25) * rng.uniform(0.1, 1, (kinds, 1)) * rng.uniform(0.3, 1, width)
     means = np.where(is_positive, levels * dim, trace) * contrast + sticky * brightest / (10 if types.is_fine else 4)
     means += rng.normal(0, rng.uniform(0.02, 0.15), shape)
     # A whole lineage may have more of a marker than the batch's negative cells, or less than its brightest.
-    means[in_parent, :named] += (rng.random(named) < 0.05 + 0.25 * types.is_fine) * rng.uniform(0, 0.35, named) * brightest
+    means[in_parent, :named] += (rng.random(named) < 0.05 + 0.25 * types.is_fine) * rng.uniform(0, 0.45, named) * brightest
     means[in_parent.stop :] += is_positive[in_parent.stop :] * rng.uniform(0, 0.4) * brightest
 
     spread = log_uniform(rng, 0.15, 0.6) * np.exp(rng.normal(0, 0.25, width) + rng.normal(0, 0.15, shape))
     if types.is_continuum:
         spread[:, :named] = np.maximum(spread[:, :named], contrast[:named] * rng.uniform(0, 0.2, named))
+    spread[:, :named] = np.minimum(spread[:, :named], np.maximum(contrast[:named] / 3.5, 0.25))
     spread *= np.r_[cells.width_ratio[markers], log_uniform(rng, 0.6, 1.6, width - named)] ** (is_positive - 0.5)
     logs = cells.blended(means, markers) + rng.standard_normal((count, width)) * cells.blended(spread, markers)
     logs += rng.normal(0, rng.uniform(0, 0.35), (count, 1))
@@ -86,11 +92,14 @@ def antibodies(
     logs[outliers] += rng.normal(0.5, 1.2, outliers.sum())
 
     signal = cells.with_partners(np.exp(logs.clip(max=9)))
+    # A droplet without a cell holds a little of what all cells have bound.
+    debris = cells.is_debris.sum()
+    signal[cells.is_debris] = signal.mean(axis=0) * log_uniform(rng, 0.05, 0.5) * rng.lognormal(0, 0.5, (debris, 1))
     source = signal[:, rng.permutation(width)]
     signal += source * (rng.random(width) < 0.12) * rng.uniform(0, 0.06, width)  # one leaks into another
     values = INSTRUMENTS[instrument](rng, signal, source)
     if instrument == "flow":  # each type has its own autofluorescence, and its own error of compensation
-        shifts = rng.normal(0, 0.5, shape) * rng.random(width) * (0.3 if types.is_fine else 1) * ~is_positive
+        shifts = rng.normal(0, 0.65, shape) * rng.random(width) * (0.3 if types.is_fine else 1) * ~is_positive
         values += cells.blended(shifts, markers)
     return values
 
@@ -98,6 +107,15 @@ def antibodies(
 def _sequenced(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.ndarray:
     background = np.exp(rng.normal(rng.uniform(-1, 3), rng.uniform(0.2, 1.1), signal.shape[1]))
     return np.log1p(rng.poisson(signal * background))
+
+
+def _faint(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.ndarray:
+    """A weak stain over unbound antibody, which hides all that is dim."""
+    width, variety = signal.shape[1], rng.uniform(0, 0.5)
+    top = np.maximum(np.quantile(signal, 0.99, axis=0), rng.choice([3, 12]))
+    unbound = log_uniform(rng, 0.5, 10) * rng.lognormal(0, variety, width)
+    bound = signal / top * (unbound + 1) * log_uniform(rng, 2.5, 10) * rng.lognormal(0, variety, width)
+    return np.log1p(rng.poisson(bound + unbound * rng.lognormal(0, rng.uniform(0.1, 0.4), (len(signal), 1))))
 
 
 def _normalised(rng: np.random.Generator, signal: np.ndarray, source: np.ndarray) -> np.ndarray:
@@ -137,22 +155,24 @@ def _imaged(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.n
     return values / (values.max(axis=0) + 1e-3) if rng.random() < 0.6 else values
 
 
-INSTRUMENTS = {"counts": _sequenced, "normalised": _normalised, "flow": _flow, "mass": _mass, "image": _imaged}
+INSTRUMENTS = {"counts": _sequenced, "faint": _faint, "normalised": _normalised, "flow": _flow, "mass": _mass, "image": _imaged}
 
 
-def genes(rng: np.random.Generator, states: np.ndarray, markers: np.ndarray, cells: Droplets) -> tuple[np.ndarray, np.ndarray]:
+def genes(rng: np.random.Generator, states: np.ndarray, markers: np.ndarray, cells: Droplets, in_tissue: bool) -> tuple[np.ndarray, np.ndarray]:
     """Values as log(1 + counts per 10,000), and what one count is worth in each cell on that scale."""
     (types, width), count = states.shape, len(cells.kind)
-    typical = np.exp(rng.normal(0.7, 1.2, width)).clip(0.25, 60)
+    typical = np.exp(rng.normal(1.5 if in_tissue else 0.7, 1.2, width)).clip(0.25, 60)
     expressed = typical * np.exp(rng.normal(0, 0.5, states.shape))
     ambient = typical * log_uniform(rng, 0.002, 0.05, width) * np.exp(rng.normal(0, 0.5, states.shape))
     ambient += typical * (rng.random(states.shape) < 0.1) * rng.uniform(0.03, 0.15, states.shape)
     means = np.exp(cells.blended(np.log(np.where(states, expressed, ambient)), markers))
     bursts = log_uniform(rng, 1, 8, width)
     means = cells.with_partners(means * rng.gamma(bursts, 1 / bursts, (count, width)))
+    means[cells.is_debris] = means.mean(axis=0)
     size = np.exp(rng.normal(0, 0.35, count) + rng.normal(0, 0.25, types)[cells.kind]) * log_uniform(rng, 0.4, 1.6)
+    size[cells.is_debris] *= 0.1
     # The total is far smaller where only some genes were measured or kept.
-    total = size * (1 + cells.touch) * (log_uniform(rng, 100, 2000) if rng.random() < 0.3 else 3500)
+    total = size * (1 + cells.touch) * (log_uniform(rng, 100, 1500) if in_tissue or rng.random() < 0.2 else 3500)
     one_count = 1e4 / total[:, None]
     return np.log1p(rng.poisson(size[:, None] * means) * one_count), one_count
 
@@ -166,6 +186,7 @@ def transcriptome(rng: np.random.Generator, types: CellTypes, family: np.ndarray
     variety[: len(types.subset)][types.subset == len(types.gates)] = 0.8
     centres += rng.normal(0, apart * variety[:, None], centres.shape)
     scores = cells.blended(centres, np.arange(0)) + rng.standard_normal((count, width)) * rng.uniform(0.8, 1.4, (len(family), 1))[cells.kind]
+    scores[cells.is_debris] += scores.mean(axis=0) - centres[cells.kind[cells.is_debris]] + rng.normal(0, 1, width)
     # Depth, the cell cycle and stress vary within every type.
     scores += rng.standard_exponential((count, 3)) @ rng.normal(0, rng.uniform(0.1, 0.7), (3, width))
     return cells.with_partners(scores) / (1 + cells.touch[:, None]) * log_uniform(rng, 0.7, 2)

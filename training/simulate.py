@@ -15,7 +15,8 @@ from . import measuring
 from .cell_types import CellTypes, cell_types, passes
 from .measuring import Droplets, log_uniform
 
-INSTRUMENTS = {"counts": 0.52, "normalised": 0.07, "flow": 0.15, "mass": 0.05, "image": 0.08, "genes": 0.13}
+INSTRUMENTS = {"counts": 0.41, "faint": 0.11, "normalised": 0.06, "flow": 0.15, "mass": 0.04, "image": 0.08, "genes": 0.11, "genes in tissue": 0.04}
+COUNTED = ("counts", "faint")
 OUTSIDE_CELLS, CELLS_ELSEWHERE = 200, 10
 
 
@@ -36,15 +37,17 @@ def simulated_split(rng: np.random.Generator) -> Split:
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
         named = list(range(types.states.shape[1]))
-    parent_share = 1.0 if rng.random() < (0.2 if types.is_fine else 0.7) else rng.uniform(0.05, 0.85)
+    is_sorted = rng.random() < 0.13
+    is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.1)
+    parent_share = min(rng.uniform(0.8, 1.4), 1) if is_whole_batch else rng.uniform(0.02, 0.8)
 
     # The batch also holds types that are outside the parent.
     outside = rng.random((3, types.states.shape[1])) < 0.25
     states, family = np.vstack([types.states, outside])[:, named], np.r_[types.family, types.family.max() + [1, 2, 3]]
-    kinds = _parents_cells(rng, types)
+    kinds = _parents_cells(rng, types, is_sorted)
     count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
-    cells = _droplets(rng, types, kinds, count, instrument)
+    cells = _droplets(rng, types, kinds, count, instrument, is_sorted)
     outsiders = count + rng.integers(OUTSIDE_CELLS, size=int(min(count, 600) * (1 - parent_share)))
     batch = np.r_[np.arange(count)[: count if parent_share == 1 else 1 + int(min(count, 600) * parent_share)], outsiders]
 
@@ -54,7 +57,12 @@ def simulated_split(rng: np.random.Generator) -> Split:
 
     positive, subset = _truth(types, cells, count)
     positive = positive[:, named]
+    if is_sorted:  # the sorter has decided, and the tails of its cells are no sibling
+        subset = np.where(cells.way[:count] > 0, types.subset[kinds[:count]], subset)
     elsewhere = _other_batches(rng, (measured.values - stickiness)[:, -len(each_type) :], states[each_type].T)
+    if instrument == "faint" and rng.random() < 0.7:  # the other batches are stained well
+        elsewhere[1] = elsewhere[0] + rng.uniform(2, 4.5, len(named))
+        elsewhere[:2] += rng.uniform(-0.5, 2) + rng.normal(0, 0.6, len(named))
     for marker in np.flatnonzero(rng.random(len(named)) < rng.choice([0, 0.3, 1], p=[0.9, 0.07, 0.03])):
         truth = _set_by_hand(rng, description.values[marker], positive[:, marker])
         description, elsewhere[:, marker] = description.with_given(marker, truth), 0
@@ -67,21 +75,21 @@ def simulated_split(rng: np.random.Generator) -> Split:
     return Split(description, circuit, elsewhere, subset, positive.T)
 
 
-def _parents_cells(rng: np.random.Generator, types: CellTypes) -> np.ndarray:
+def _parents_cells(rng: np.random.Generator, types: CellTypes, is_sorted: bool) -> np.ndarray:
     """Each cell's type. Subsets may be rare or absent, and the sample may be sorted."""
     strays = types.subset == len(types.gates)
     by_family = np.exp(rng.normal(0, rng.uniform(0.5, 1.5 if types.is_fine else 2.1), types.family.max() + 1))
     shares = by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, 0.4, 1)
-    is_there = (rng.random(len(types.gates) + 1) > (0.1 if types.is_fine else 0.2)) | (np.arange(len(types.gates) + 1) == len(types.gates))
+    is_there = (rng.random(len(types.gates) + 1) > (0.08 if types.is_fine else 0.2)) | (np.arange(len(types.gates) + 1) == len(types.gates))
     shares = (shares * is_there[types.subset] + 1e-12) * ~types.is_extreme
-    if rng.random() < 0.1:
+    if is_sorted:
         is_sorted_for = (types.subset == rng.choice(types.subset)) & ~types.is_extreme
         shares = is_sorted_for * rng.random(len(shares)) + shares / shares.sum() * rng.choice([0, 0, 0.03])
     cells = log_uniform(rng, 20, 200) if rng.random() < 0.12 else log_uniform(rng, 200, 3500)
     return rng.choice(len(shares), int(cells), p=shares / shares.sum())
 
 
-def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, count: int, instrument: str) -> Droplets:
+def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, count: int, instrument: str, is_sorted: bool) -> Droplets:
     """The first `count` are the parent's cells, and only those are blended or have partners."""
     towards, (way, touch) = kinds.copy(), np.zeros((2, len(kinds)))
     if types.is_continuum:
@@ -95,13 +103,17 @@ def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, cou
         ratio = sizes[towards[:count]] / sizes[kinds[:count]]
         moving = rng.random(count) < np.clip(ratio, 0.3, 1) * rng.uniform(0.15, 1)
         extent = np.where(ratio > 0.02, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1, len(closest))[towards[:count]])
+        extent *= 0.75 if is_sorted else 1
         way[:count] = moving * extent * rng.random(count) ** rng.uniform(1.2, 2.5)
-    if instrument == "image" or (instrument == "genes" and rng.random() < 0.25):
-        touch[:count] = (rng.random(count) < rng.uniform(0.1, 0.9)) * rng.uniform(0.1, 0.45) * rng.random(count)
+    if instrument in ("image", "genes in tissue"):
+        touch[:count] = (rng.random(count) < rng.uniform(0.1, 1.3)) * rng.uniform(0.1, 0.45) * rng.random(count)
     elif rng.random() < 0.3:
         touch[:count] = rng.random(count) < rng.uniform(0, 0.06)
+    is_debris = np.zeros(len(kinds), bool)
+    if instrument in COUNTED and not types.is_fine and len(types.gates) > 2 and rng.random() < 0.12:
+        is_debris[:count] = rng.random(count) < log_uniform(rng, 0.01, 0.4)
     timing = rng.uniform(0.3, 0.7, types.states.shape[1])
-    return Droplets(kinds, towards, way, timing, log_uniform(rng, 0.55, 2.4, len(timing)), rng.integers(count, size=len(kinds)), touch)
+    return Droplets(kinds, towards, way, timing, log_uniform(rng, 0.42, 2.4, len(timing)), rng.integers(count, size=len(kinds)), touch, is_debris)
 
 
 def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +126,8 @@ def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, n
     states = states | (states[cells.partner[:count]] & is_doublet[:, None])
     nearer = np.where(is_doublet, len(types.gates), types.subset[np.where(cells.way[:count] > 0.5, towards, kind)])
     passing = passes(states, types.gates)
-    return states, np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer)
+    subset, is_debris = np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer), cells.is_debris[:count]
+    return states & ~is_debris[:, None], np.where(is_debris, len(types.gates), subset)
 
 
 def _measured(
@@ -130,13 +143,14 @@ def _measured(
 ) -> tuple[Measured, np.ndarray, list[np.ndarray]]:
     """The markers and the stickiness of all cells, and the parent's other features, as the product has them."""
     markers, shape = states.shape[1], (states.shape[1], len(cells.kind))
-    has_genes = instrument == "genes" or (instrument in ("counts", "normalised") and rng.random() < 0.55)
-    is_gene = rng.random(markers) < (1 if instrument == "genes" else has_genes * rng.choice([0, 0, 0.2, 0.6]))
-    is_counts = np.where(is_gene, rng.random() < 0.9, instrument == "counts")
+    only_genes = instrument.startswith("genes")
+    has_genes = only_genes or (instrument in (*COUNTED, "normalised") and rng.random() < 0.55)
+    is_gene = rng.random(markers) < (1 if only_genes else has_genes * rng.choice([0, 0, 0.2, 0.6]))
+    is_counts = np.where(is_gene, rng.random() < 0.9, instrument in COUNTED)
     is_bright = ~is_gene & (rng.random(markers) < 0.03)
     (values, noise, stickiness), summary, others = np.zeros((3, *shape)), np.tile(NO_PANEL, (markers, 1)).T, []
 
-    if instrument != "genes":
+    if not only_genes:
         stained, extra = np.flatnonzero(~is_gene), int(log_uniform(rng, 1, 45)) - (not is_gene.all())
         of_family = rng.random((family.max() + 1, extra)) < 0.3
         of_family[: types.family.max() + 1] = np.where(
@@ -147,15 +161,15 @@ def _measured(
         for column in np.flatnonzero(is_bright[stained]):  # for `++`, the dim cells count as negative
             levels[:, column] = np.where(levels[:, column], 1.6, 0.75 * (rng.random(len(levels)) < 0.6))
         raw = measuring.antibodies(rng, types, levels, named[stained], cells, instrument).T
-        panel = Panel.of(raw[:, batch], counts=instrument == "counts")
+        panel = Panel.of(raw[:, batch], counts=instrument in COUNTED)
         scaled = (raw / panel.units[:, None]).astype(np.float32)
         sticky = panel.stickiness(scaled)
         values[stained], stickiness[stained] = scaled[: len(stained)], sticky - sticky[:count].mean()
-        noise[stained] = count_noise(values[stained], 1) if instrument == "counts" else 0
+        noise[stained] = count_noise(values[stained], 1) if instrument in COUNTED else 0
         summary[:, stained] = panel.summary[:, : len(stained)]
         others += [principal_components((scaled - sticky)[len(stained) :, :count])] if extra else []
     if has_genes:
-        logs, one_count = measuring.genes(rng, states[:, is_gene], named[is_gene], cells)
+        logs, one_count = measuring.genes(rng, states[:, is_gene], named[is_gene], cells, instrument == "genes in tissue")
         values[is_gene] = logs.T
         noise[is_gene] = np.where(is_counts[is_gene, None], 2 * count_noise(logs, one_count).T, 9)
         others.append(principal_components(measuring.transcriptome(rng, types, family, cells)[:count].T))

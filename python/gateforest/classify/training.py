@@ -44,8 +44,8 @@ T = TypeVar("T")
 
 class Trained(NamedTuple):
     examples: Examples
-    learnt: Learnt | None
-    decided: Outcome
+    learnt: Learnt | None = None
+    votes: tuple[np.ndarray, np.ndarray] | None = None
 
 
 def fit(cells: Cells, hierarchy: Hierarchy, **settings: Any) -> tuple[Model, Result]:
@@ -196,9 +196,8 @@ class Trainer:
     ) -> Trained:
         subsets, members = len(split.children), _as_index(are_members)
         draws = cell_draws(self.run, gates, rows[members], self.seed)
-        verdicts, gated, measured = outcome.judged(gates, rows)
         if gates is not None:
-            verdicts_of_members = Verdict(verdicts.value[members], verdicts.measured[members])
+            verdicts_of_members = Verdict(*(own[members] for own in gates.verdicts(rows)))
             grown = options.updated({"grow": options.grow and options.method == "forest"})
             examples = Examples.from_gates(gates, rows[members], verdicts_of_members, draws, grown)
         elif self.labels is None or options.method == "gate":
@@ -208,31 +207,34 @@ class Trainer:
             examples = Examples.from_labels(self.run, rows[members], given, draws, subsets, options)
         if options.method == "gate":
             examples.roles[np.isin(examples.roles, [Role.CALIBRATION, Role.EVALUATION])] = Role.UNUSED
-            return Trained(examples, None, outcome.by_gates(verdicts))
+            return Trained(examples)
         # Gates can vouch for a lone subset. Given labels can't say what it is not.
         enough = (~examples.thin).sum() >= (1 if gates else min(2, subsets))
         if not (learnt := learn(self.run, split, gates, examples, options, self.seed) if enough else None):
-            return Trained(examples, None, outcome.untrained(gated, subsets, measured))
-        reader = FeatureReader(self.run, gates, learnt.learner.features)
-        votes = learnt.learner.votes(reader, rows)
-        learnt = calibrated(learnt, examples, votes[0][members])
-        decided = outcome.by_forest(learnt.learner, reader, rows, votes, gated, subsets, options.min_probability)
-        return Trained(examples, learnt, decided)
+            return Trained(examples)
+        votes = learnt.learner.votes(FeatureReader(self.run, gates, learnt.learner.features), rows)
+        return Trained(examples, calibrated(learnt, examples, votes[0][members]), votes)
 
     def _record(
         self, options: SplitOptions, gates: SplitGates | None, trained: Trained, task: Task
     ) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
-        """Counts the gated cells by the thresholds that the user sees, and judges the split."""
+        """Decides for the cells, and judges the split, with the thresholds that the user sees."""
         (split, rows, _), members = task, _as_index(task[2])
-        verdicts, gated, _ = outcome.judged(gates, rows)
+        verdicts, gated, measured = outcome.judged(gates, rows)
         record = SplitRecord(split, options, gates=gates, learnt=trained.learnt)
         record.examples = trained.examples
         if gates is not None:
             record.verdicts = Verdict(verdicts.value[members], verdicts.measured[members])
-            record.examples = replace(trained.examples, gated=np.where(record.verdicts.measured.any(axis=1), gated[members], -1))
-        roles = np.zeros(len(rows), dtype=np.int8)
-        roles[members] = record.examples.roles
-        decided = replace(trained.decided, gated=gated, roles=roles)
+            record.examples = replace(trained.examples, gated=np.where(measured, gated, -1)[members])
+        if options.method == "gate":
+            decided = outcome.by_gates(verdicts)
+        elif trained.learnt is None or trained.votes is None:
+            decided = outcome.untrained(gated, len(split.children), measured)
+        else:
+            reader = FeatureReader(self.run, gates, (learner := trained.learnt.learner).features)
+            decided = outcome.by_forest(learner, reader, rows, trained.votes, gated, len(split.children), options.min_probability)
+        decided.roles = np.zeros(len(rows), dtype=np.int8)
+        decided.roles[members] = record.examples.roles
         close, closed = partial(record.close, self.run, decided.of(members)), Future[SplitModel]()
         # Judging a split bears on no label, so the next one need not wait for it.
         if self.run.threads > 1 and self.run.data.cells.in_memory and len(rows) <= memory.MOST_CELLS:
@@ -257,6 +259,7 @@ class Trainer:
             split_models={name: self._splits[name].result() for name in order if name in self._splits},
             settings={
                 "seed": self.seed,
+                "gate_reader": True,
                 "registration": getattr(self.run.markers.registration, "method", "none"),
                 "bare_modality": self.run.channels.bare,
                 "values": {name: modality.values for name, modality in data.cells.modalities.items()},

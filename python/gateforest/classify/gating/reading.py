@@ -21,6 +21,7 @@ from .thresholds import FLAT, HIGH, Cut, Cuts, given_truth
 
 SAMPLE_CELLS, CELLS_A_BATCH, MOST_CELLS_A_BATCH = 12_000, 1500, 8000
 CELLS_TO_SHOW_A_LEVEL = 10
+SURE, MOST_CELLS_A_SURE_ONE = 0.9, 10
 
 
 class BatchReading(NamedTuple):
@@ -178,8 +179,14 @@ class _Batch:
 
 
 def _sides(positive: np.ndarray) -> np.ndarray:
-    """Each cell's weight as a negative and as a positive. A cell in doubt has none."""
-    return np.maximum([1 - 2 * positive, 2 * positive - 1], 0)
+    """Each cell's weight as a negative and as a positive.
+
+    Squares keep the many cells of one side from blurring the other. A side that has no sure cell has none.
+    """
+    sides = np.array([1 - positive, positive]) ** 2
+    sides /= sides.sum(axis=0)
+    sure_cells = np.maximum(sides - SURE, 0).sum(axis=-1, keepdims=True) / (1 - SURE)
+    return sides * np.minimum(sure_cells * MOST_CELLS_A_SURE_ONE / (sides.sum(axis=-1, keepdims=True) + 1e-9), 1)
 
 
 def _pooled(shown: np.ndarray, unit: float) -> list[float]:
@@ -193,9 +200,10 @@ def _pooled(shown: np.ndarray, unit: float) -> list[float]:
 
 def _groups(markers: MarkerValues, channels: Sequence[Channel], members: np.ndarray, pooled: bool) -> list[np.ndarray]:
     """Cells of one batch that have the same markers. If every batch is too small, they are pooled."""
-    panel = panels(markers.lacks(channel, members) for channel in channels)
+    missing = [markers.lacks(channel, members) for channel in channels]
+    panel, has_marker = panels(missing), ~np.all(missing, axis=0)
     by_batch = panel * len(markers.data.cells.batches) + markers.data.batch[members]
     for keys, least in ((by_batch, MIN_CELLS), (panel, 1))[pooled:]:
-        if len(large := np.flatnonzero(np.bincount(keys) >= least)):
+        if len(large := np.flatnonzero(np.bincount(keys, has_marker) >= least)):
             return [members[keys == key] for key in large]
     return []

@@ -14,7 +14,7 @@ from ...hierarchy import And, Compare, Gate, Sign, Subset, marker_terms
 from .logic import UNKNOWN, Truth, Verdict, evaluate
 from .markers import MarkerValues, panels, signed_channels
 from .reading import Reading, read_split
-from .reduction import without_markers
+from .reduction import Reducer, without_markers
 from .thresholds import FLAT, HAND_SET, VALLEY, Cut, Cuts, completed, given_truth, hand_set, sign_truth
 
 CLEAR_DEPTH, CLEAR_SEPARATION, FLATLY = 0.7, 2.5, 0.6
@@ -233,7 +233,9 @@ class SplitGates:
         for pattern in range(patterns.max(initial=-1) + 1):
             at = short[patterns == pattern]
             have = {term.marker for term, truth in truths.items() if not np.isnan(truth[at[0]])}
-            if any(usable := without_markers(self.gates, have, self.markers.is_dead)):
+            lacking = (m for gate in self.gates for m in Reducer(have.__contains__).lacking(gate))
+            in_some_batch = all(self.markers.channels[marker].found for marker in lacking)
+            if in_some_batch and any(usable := without_markers(self.gates, have, self.markers.is_dead)):
                 only_dead = all(self.markers.is_dead(t.marker) for t in truths if t.marker not in have)
                 for k, gate in enumerate(usable):
                     value[at, k] = evaluate(gate, lambda term: truths[term][at]).value if gate else 0  # noqa: B023
