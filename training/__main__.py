@@ -7,7 +7,7 @@ from pathlib import Path
 
 import loky
 import numpy as np
-from gateforest.classify.gating import reader
+from gateforest.classify.gating.reader.network import WEIGHTS_FILE
 
 from .examples import Example, examples
 
@@ -21,7 +21,7 @@ def simulated(seed: int, splits: int) -> list[Example]:
     tasks = [range(start, min(start + SPLITS_A_TASK, splits)) for start in range(0, splits, SPLITS_A_TASK)]
     with loky.ProcessPoolExecutor() as processes:
         by_size = list(zip(*processes.map(partial(examples, seed), tasks), strict=True))
-    return [tree.map(lambda *own: np.stack(own), *chain(*by_size.pop(0))) for _ in range(len(by_size))]
+    return [tree.map(lambda *arrays: np.stack(arrays), *chain(*by_size.pop(0))) for _ in range(len(by_size))]
 
 
 def main() -> None:
@@ -31,10 +31,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--splits", type=int, default=SPLITS)
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--out", type=Path, default=Path(reader.__file__).with_name("weights.npz"))
+    parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
     arguments = parser.parse_args()
     print(f"Simulating {arguments.splits:,} splits", flush=True)
-    np.savez(arguments.out, **trained(simulated(arguments.seed, arguments.splits), arguments.steps, arguments.seed))
+    np.savez(
+        arguments.out, **trained(simulated(arguments.seed, arguments.splits), arguments.steps, arguments.seed)
+    )
     print(f"Wrote {arguments.out}")
 
 

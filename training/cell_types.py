@@ -1,4 +1,4 @@
-"""The first half of a simulated split: its cell types, what each expresses, and the gates written for them."""
+"""The first half of a simulated split: its cell types, what each expresses, and their gates."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,8 @@ class CellTypes:
     """Each type's subset. One past the last stands for strays, which pass no gate."""
     family: np.ndarray
     """Types of one family resemble each other in the features that no gate names."""
+    relative: np.ndarray
+    """For each family, another that it is close to, as NK cells are to T cells, or else itself."""
     is_extreme: np.ndarray
     """Whether the type has no cells of its own, and only shows where the tail of another leads."""
     is_fine: bool
@@ -28,8 +30,11 @@ class CellTypes:
 
 def passes(states: np.ndarray, gates: list[Gate]) -> np.ndarray:
     """Gates by cells, or by nothing for the states of a single cell."""
-    clauses = ([np.any([states[..., m] == wanted for m, wanted in own], axis=0) for own in gate] for gate in gates)
-    return np.array([np.all(own, axis=0) for own in clauses])
+    clauses = (
+        [np.any([states[..., m] == wanted for m, wanted in clause], axis=0) for clause in gate]
+        for gate in gates
+    )
+    return np.array([np.all(gate, axis=0) for gate in clauses])
 
 
 def passed(state: np.ndarray, gates: list[Gate]) -> list[int]:
@@ -57,26 +62,32 @@ def cell_types(rng: np.random.Generator) -> CellTypes:
     # Strays are unrelated types, and look-alikes that break one clause of a gate.
     for family in range(subsets, subsets + rng.poisson(0.25 if is_fine else 1.2)):
         types.append((rng.random(states.shape[1]) < rng.choice([0, 1.2]) / states.shape[1], subsets, family))
-    for subset in rng.integers(subsets, size=rng.poisson(0.35 if is_fine else 0.5)):
+    for subset in rng.integers(subsets, size=rng.poisson(0.2 if is_continuum else 0.5)):
         state = states[subset].copy()
         for marker, wanted in gates[subset][rng.integers(len(gates[subset]))]:
             state[marker] = not wanted
         types.append((state ^ (rng.random(len(state)) < 0.1), subsets, subset))
-    types = [own for own in types if own[1] < subsets or not passed(own[0], gates)]
+    types = [kind for kind in types if kind[1] < subsets or not passed(kind[0], gates)]
     with_cells = len(types)
 
     # In a continuum, some cells of a subset have lost or gained one marker.
     for subset in rng.integers(subsets, size=rng.poisson(0.7 * subsets) * is_continuum):
-        types.append((states[subset] ^ (np.arange(states.shape[1]) == rng.integers(states.shape[1])), subset, subset))
+        types.append(
+            (states[subset] ^ (np.arange(states.shape[1]) == rng.integers(states.shape[1])), subset, subset)
+        )
     states, subset, family = map(np.array, zip(*types, strict=True))
-    return CellTypes(gates, states, subset, family, np.arange(len(types)) >= with_cells, is_fine, is_continuum)
+    families = np.arange(family.max() + 1)
+    relative = np.where(rng.random(len(families)) < 0.3, rng.choice(families, len(families)), families)
+    return CellTypes(
+        gates, states, subset, family, relative, np.arange(len(types)) >= with_cells, is_fine, is_continuum
+    )
 
 
 def _lone_marker(rng: np.random.Generator) -> CellTypes:
     """One marker across the lineages of a whole batch, as a state has it. It may be a control."""
     positive = rng.random(rng.integers(1, 6)) < rng.choice([0, 0.4], p=[0.4, 0.6])
     gates, family = [[[(0, True)]], [[(0, False)]]], np.arange(len(positive))
-    return CellTypes(gates, positive[:, None], 1 - positive, family, family < 0, False, False)
+    return CellTypes(gates, positive[:, None], 1 - positive, family, family, family < 0, False, False)
 
 
 def _quadrants(rng: np.random.Generator) -> np.ndarray:
@@ -87,23 +98,28 @@ def _quadrants(rng: np.random.Generator) -> np.ndarray:
 
 
 def _lineages(rng: np.random.Generator) -> np.ndarray:
-    """Most subsets have a marker of their own, and some share one."""
+    """Most subsets have a marker of their own. Some share one, and one may have all of another's as well."""
     while True:
         subsets = rng.choice(np.arange(1, 9), p=[0.04, 0.22, 0.18, 0.2, 0.14, 0.1, 0.07, 0.05])
         markers = rng.integers(max(1, subsets - 1), subsets + 3)
         states = rng.random((subsets, markers)) < 0.6 / markers
         states[np.arange(subsets), np.arange(subsets) % markers] = True
+        states[-1] |= states[0] & (rng.random() < 0.25)
         if len(np.unique(states, axis=0)) == subsets:
             return states
 
 
 def _gates(rng: np.random.Generator, states: np.ndarray, naming: float) -> list[Gate]:
     """Gates that tell the subsets apart, and name about a share `naming` of the markers that each lacks."""
-    named = rng.random(states.shape) < np.where(states, 0.85, naming * np.where(states.any(axis=0), 1, 0.7))
+    named = rng.random(states.shape) < np.where(
+        states,
+        np.where(states.sum(axis=0) > 1, max(naming, 0.5), 0.9),
+        naming * np.where(states.any(axis=0), 1, 0.7),
+    )
     gates: list[Gate] = []
-    for state, own in zip(states, named, strict=True):
-        own[state.argmax()] |= not (own & state).any()
-        gates.append([[(int(marker), bool(state[marker]))] for marker in np.flatnonzero(own)])
+    for state, names in zip(states, named, strict=True):
+        names[state.argmax()] |= not (names & state).any()
+        gates.append([[(int(marker), bool(state[marker]))] for marker in np.flatnonzero(names)])
         for other in states:
             if (other != state).any() and passed(other, gates[-1:]):
                 marker = int(rng.choice(np.flatnonzero(other != state)))
@@ -118,7 +134,7 @@ def _with_second_markers(rng: np.random.Generator, states: np.ndarray, gates: li
         opposite, as_alternative = rng.random() < 0.5 / len(gates), rng.random() < 0.45
         second = columns[first] ^ opposite
         for subset, gate in enumerate(gates):
-            clause = next((own for own in gate if own[0][0] == first), None)
+            clause = next((clause for clause in gate if clause[0][0] == first), None)
             if clause is None or rng.random() < (0.1 if second[subset] else 0.5):
                 second[subset] ^= rng.random() < 0.12
             elif as_alternative and (second[subset] or opposite):

@@ -37,13 +37,17 @@ def examples(seed: int, numbers: range) -> list[list[Example]]:
     return by_size
 
 
-def example_of(rng: np.random.Generator, split: Split, markers: int, terms: int, subsets: int) -> tuple[Example, np.ndarray]:
+def example_of(
+    rng: np.random.Generator, split: Split, markers: int, terms: int, subsets: int
+) -> tuple[Example, np.ndarray]:
     """Also the positions of the cells that it kept."""
     # Rare subsets keep more of their cells, and each kept cell stands for those that were dropped.
     sizes = np.bincount(split.subset)
     quota = np.minimum(np.ceil(sizes**0.5 / (sizes**0.5).sum() * (CELLS - len(sizes))), sizes).astype(int)
     quota[sizes.argmax()] = min(sizes.max(), quota[sizes.argmax()] + CELLS - quota.sum())
-    kept = np.concatenate([rng.permutation(np.flatnonzero(split.subset == k))[:n] for k, n in enumerate(quota)])
+    kept = np.concatenate(
+        [rng.permutation(np.flatnonzero(split.subset == k))[:n] for k, n in enumerate(quota)]
+    )
     subset = split.subset[kept]
     weights = sizes[subset] / quota[subset]
     say = weights * sizes[subset] ** -0.15

@@ -15,7 +15,16 @@ from . import measuring
 from .cell_types import CellTypes, cell_types, passes
 from .measuring import Droplets, log_uniform
 
-INSTRUMENTS = {"counts": 0.41, "faint": 0.11, "normalised": 0.06, "flow": 0.15, "mass": 0.04, "image": 0.08, "genes": 0.11, "genes in tissue": 0.04}
+INSTRUMENTS = {
+    "counts": 0.41,
+    "faint": 0.11,
+    "normalised": 0.06,
+    "flow": 0.15,
+    "mass": 0.04,
+    "image": 0.08,
+    "genes": 0.11,
+    "genes in tissue": 0.04,
+}
 COUNTED = ("counts", "faint")
 OUTSIDE_CELLS, CELLS_ELSEWHERE = 200, 10
 
@@ -43,15 +52,22 @@ def simulated_split(rng: np.random.Generator) -> Split:
 
     # The batch also holds types that are outside the parent.
     outside = rng.random((3, types.states.shape[1])) < 0.25
-    states, family = np.vstack([types.states, outside])[:, named], np.r_[types.family, types.family.max() + [1, 2, 3]]
-    kinds = _parents_cells(rng, types, is_sorted)
+    states, family = (
+        np.vstack([types.states, outside])[:, named],
+        np.r_[types.family, types.family.max() + np.arange(1, 4)],
+    )
+    kinds, usual_shares = _parents_cells(rng, types, is_sorted)
     count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
     cells = _droplets(rng, types, kinds, count, instrument, is_sorted)
     outsiders = count + rng.integers(OUTSIDE_CELLS, size=int(min(count, 600) * (1 - parent_share)))
-    batch = np.r_[np.arange(count)[: count if parent_share == 1 else 1 + int(min(count, 600) * parent_share)], outsiders]
+    batch = np.r_[
+        np.arange(count)[: count if parent_share == 1 else 1 + int(min(count, 600) * parent_share)], outsiders
+    ]
 
-    measured, stickiness, others = _measured(rng, types, np.array(named), states, family, cells, batch, count, instrument)
+    measured, stickiness, others = _measured(
+        rng, types, np.array(named), states, family, cells, batch, count, instrument
+    )
     in_parent = measured._replace(values=measured.values[:, :count], noise=measured.noise[:, :count])
     description = describe(in_parent, stickiness[:, :count], others, parent_share)
 
@@ -59,7 +75,8 @@ def simulated_split(rng: np.random.Generator) -> Split:
     positive = positive[:, named]
     if is_sorted:  # the sorter has decided, and the tails of its cells are no sibling
         subset = np.where(cells.way[:count] > 0, types.subset[kinds[:count]], subset)
-    elsewhere = _other_batches(rng, (measured.values - stickiness)[:, -len(each_type) :], states[each_type].T)
+    of_each_type = (measured.values - stickiness)[:, -len(each_type) :]
+    elsewhere = _other_batches(rng, of_each_type, states[each_type].T, usual_shares[each_type])
     if instrument == "faint" and rng.random() < 0.7:  # the other batches are stained well
         elsewhere[1] = elsewhere[0] + rng.uniform(2, 4.5, len(named))
         elsewhere[:2] += rng.uniform(-0.5, 2) + rng.normal(0, 0.6, len(named))
@@ -75,21 +92,33 @@ def simulated_split(rng: np.random.Generator) -> Split:
     return Split(description, circuit, elsewhere, subset, positive.T)
 
 
-def _parents_cells(rng: np.random.Generator, types: CellTypes, is_sorted: bool) -> np.ndarray:
-    """Each cell's type. Subsets may be rare or absent, and the sample may be sorted."""
+def _parents_cells(
+    rng: np.random.Generator, types: CellTypes, is_sorted: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's type, and the types' shares in other batches. Subsets may be rare, absent or sorted."""
     strays = types.subset == len(types.gates)
     by_family = np.exp(rng.normal(0, rng.uniform(0.5, 1.5 if types.is_fine else 2.1), types.family.max() + 1))
     shares = by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, 0.4, 1)
-    is_there = (rng.random(len(types.gates) + 1) > (0.08 if types.is_fine else 0.2)) | (np.arange(len(types.gates) + 1) == len(types.gates))
+    usual = shares * rng.lognormal(0, log_uniform(rng, 0.2, 2.5), len(shares))
+    is_there = (rng.random(len(types.gates) + 1) > (0.08 if types.is_fine else 0.2)) | (
+        np.arange(len(types.gates) + 1) == len(types.gates)
+    )
     shares = (shares * is_there[types.subset] + 1e-12) * ~types.is_extreme
     if is_sorted:
         is_sorted_for = (types.subset == rng.choice(types.subset)) & ~types.is_extreme
         shares = is_sorted_for * rng.random(len(shares)) + shares / shares.sum() * rng.choice([0, 0, 0.03])
     cells = log_uniform(rng, 20, 200) if rng.random() < 0.12 else log_uniform(rng, 200, 3500)
-    return rng.choice(len(shares), int(cells), p=shares / shares.sum())
+    return rng.choice(len(shares), int(cells), p=shares / shares.sum()), usual
 
 
-def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, count: int, instrument: str, is_sorted: bool) -> Droplets:
+def _droplets(
+    rng: np.random.Generator,
+    types: CellTypes,
+    kinds: np.ndarray,
+    count: int,
+    instrument: str,
+    is_sorted: bool,
+) -> Droplets:
     """The first `count` are the parent's cells, and only those are blended or have partners."""
     towards, (way, touch) = kinds.copy(), np.zeros((2, len(kinds)))
     if types.is_continuum:
@@ -102,18 +131,31 @@ def _droplets(rng: np.random.Generator, types: CellTypes, kinds: np.ndarray, cou
         # Fewer cells lie on the way to a rare type, and few get far towards one that has no cells.
         ratio = sizes[towards[:count]] / sizes[kinds[:count]]
         moving = rng.random(count) < np.clip(ratio, 0.3, 1) * rng.uniform(0.15, 1)
-        extent = np.where(ratio > 0.02, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1, len(closest))[towards[:count]])
+        extent = np.where(
+            ratio > 0.02, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1, len(closest))[towards[:count]]
+        )
         extent *= 0.75 if is_sorted else 1
         way[:count] = moving * extent * rng.random(count) ** rng.uniform(1.2, 2.5)
     if instrument in ("image", "genes in tissue"):
-        touch[:count] = (rng.random(count) < rng.uniform(0.1, 1.3)) * rng.uniform(0.1, 0.45) * rng.random(count)
+        touch[:count] = (
+            (rng.random(count) < rng.uniform(0.1, 1.3)) * rng.uniform(0.1, 0.45) * rng.random(count)
+        )
     elif rng.random() < 0.3:
         touch[:count] = rng.random(count) < rng.uniform(0, 0.06)
     is_debris = np.zeros(len(kinds), bool)
     if instrument in COUNTED and not types.is_fine and len(types.gates) > 2 and rng.random() < 0.12:
         is_debris[:count] = rng.random(count) < log_uniform(rng, 0.01, 0.4)
     timing = rng.uniform(0.3, 0.7, types.states.shape[1])
-    return Droplets(kinds, towards, way, timing, log_uniform(rng, 0.42, 2.4, len(timing)), rng.integers(count, size=len(kinds)), touch, is_debris)
+    return Droplets(
+        kinds,
+        towards,
+        way,
+        timing,
+        log_uniform(rng, 0.55, 2.6, len(timing)),
+        rng.integers(count, size=len(kinds)),
+        touch,
+        is_debris,
+    )
 
 
 def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -124,9 +166,14 @@ def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, n
     changed = cells.progress(np.arange(types.states.shape[1]))[:count] > threshold
     states = np.where(changed, types.states[towards], types.states[kind])
     states = states | (states[cells.partner[:count]] & is_doublet[:, None])
-    nearer = np.where(is_doublet, len(types.gates), types.subset[np.where(cells.way[:count] > 0.5, towards, kind)])
+    nearer = np.where(
+        is_doublet, len(types.gates), types.subset[np.where(cells.way[:count] > 0.5, towards, kind)]
+    )
     passing = passes(states, types.gates)
-    subset, is_debris = np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer), cells.is_debris[:count]
+    subset, is_debris = (
+        np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer),
+        cells.is_debris[:count],
+    )
     return states & ~is_debris[:, None], np.where(is_debris, len(types.gates), subset)
 
 
@@ -141,21 +188,28 @@ def _measured(
     count: int,
     instrument: str,
 ) -> tuple[Measured, np.ndarray, list[np.ndarray]]:
-    """The markers and the stickiness of all cells, and the parent's other features, as the product has them."""
+    """All cells' markers and stickiness, and the parent's other features, as the product has them."""
     markers, shape = states.shape[1], (states.shape[1], len(cells.kind))
     only_genes = instrument.startswith("genes")
     has_genes = only_genes or (instrument in (*COUNTED, "normalised") and rng.random() < 0.55)
     is_gene = rng.random(markers) < (1 if only_genes else has_genes * rng.choice([0, 0, 0.2, 0.6]))
     is_counts = np.where(is_gene, rng.random() < 0.9, instrument in COUNTED)
     is_bright = ~is_gene & (rng.random(markers) < 0.03)
-    (values, noise, stickiness), summary, others = np.zeros((3, *shape)), np.tile(NO_PANEL, (markers, 1)).T, []
+    (values, noise, stickiness), summary, others = (
+        np.zeros((3, *shape)),
+        np.tile(NO_PANEL, (markers, 1)).T,
+        [],
+    )
 
     if not only_genes:
         stained, extra = np.flatnonzero(~is_gene), int(log_uniform(rng, 1, 45)) - (not is_gene.all())
         of_family = rng.random((family.max() + 1, extra)) < 0.3
-        of_family[: types.family.max() + 1] = np.where(
-            rng.random(extra) < rng.choice([0.1, 0.7]), of_family[0], of_family[: types.family.max() + 1]
-        )  # below the top split, the subsets share most markers
+        # Below the top split the subsets share most markers, and close relatives do so anywhere.
+        inside = slice(len(types.relative))
+        of_family[inside] = np.where(
+            rng.random(extra) < rng.choice([0.1, 0.7]), of_family[0], of_family[inside]
+        )
+        of_family[inside] = np.where(rng.random(extra) < 0.7, of_family[types.relative], of_family[inside])
         rest = of_family[family] ^ (rng.random((len(family), extra)) < rng.uniform(0, 0.12))
         levels = np.c_[states[:, stained], rest] * 1.0
         for column in np.flatnonzero(is_bright[stained]):  # for `++`, the dim cells count as negative
@@ -169,7 +223,9 @@ def _measured(
         summary[:, stained] = panel.summary[:, : len(stained)]
         others += [principal_components((scaled - sticky)[len(stained) :, :count])] if extra else []
     if has_genes:
-        logs, one_count = measuring.genes(rng, states[:, is_gene], named[is_gene], cells, instrument == "genes in tissue")
+        logs, one_count = measuring.genes(
+            rng, states[:, is_gene], named[is_gene], cells, instrument == "genes in tissue"
+        )
         values[is_gene] = logs.T
         noise[is_gene] = np.where(is_counts[is_gene, None], 2 * count_noise(logs, one_count).T, 9)
         others.append(principal_components(measuring.transcriptome(rng, types, family, cells)[:count].T))
@@ -177,7 +233,9 @@ def _measured(
     return Measured(values, noise, is_gene, is_counts, is_bright, in_batch, summary), stickiness, others
 
 
-def _other_batches(rng: np.random.Generator, values: np.ndarray, positive: np.ndarray) -> np.ndarray:
+def _other_batches(
+    rng: np.random.Generator, values: np.ndarray, positive: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
     """The levels of cells of every type, as other batches with their own staining would report them."""
     markers = len(values)
     low, high = ((values * side).sum(axis=1) / (side.sum(axis=1) + 1e-6) for side in (~positive, positive))
@@ -187,10 +245,14 @@ def _other_batches(rng: np.random.Generator, values: np.ndarray, positive: np.nd
     gap = np.where(rng.random(markers) < 0.04, rng.uniform(0.3, 2, markers), gap)  # misread there
     known = shown * (rng.random() < 0.6) * (rng.random(markers) < 0.92) * (1 - 0.7 * rng.random(markers) ** 4)
     disagreement = effect * rng.uniform(0.3, 1.5, markers) * (rng.random() < 0.6)
-    return np.array([low, low + gap, known, disagreement], np.float32)
+    # A stored model does not say how many cells were positive.
+    share = positive @ shares / shares.sum() * (rng.random() < 0.75)
+    return np.array([low, low + gap, known, disagreement, share], np.float32)
 
 
 def _set_by_hand(rng: np.random.Generator, values: np.ndarray, positive: np.ndarray) -> np.ndarray:
     """The true state, and a half for the cells that lie nearest to the other state."""
-    depth = np.where(positive, values, -values) - np.where(positive, 1, -1) * (values.min() + values.max()) / 2
+    depth = (
+        np.where(positive, values, -values) - np.where(positive, 1, -1) * (values.min() + values.max()) / 2
+    )
     return np.where(depth < np.quantile(depth, 0.15 * rng.random() ** 2), 0.5, positive)

@@ -26,12 +26,16 @@ STATE_LOSS, F1_LOSS, F1_CELLS = 0.5, 0.5, 4
 
 def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
     return {
-        name: np.c_[rng.normal(0, 0.7 * inputs**-0.5, (outputs, inputs)), np.zeros(outputs)].astype(np.float32)
+        name: np.c_[rng.normal(0, 0.7 * inputs**-0.5, (outputs, inputs)), np.zeros(outputs)].astype(
+            np.float32
+        )
         for name, (inputs, outputs) in network.LAYERS.items()
     }
 
 
-def loss_of(weights, example: Example, last: network.Beliefs, rounds_done) -> tuple[jax.Array, network.Beliefs]:
+def loss_of(
+    weights, example: Example, last: network.Beliefs, rounds_done
+) -> tuple[jax.Array, network.Beliefs]:
     """The log loss of subsets and states, and each subset's F1, so that inventing a small one costs too."""
     cells, gates, elsewhere, truth, positive, say = jax.tree.map(lambda x: x.astype(jnp.float32), example)
     elsewhere = elsewhere.at[2].multiply(rounds_done >= network.ROUNDS_ALONE)
@@ -41,7 +45,9 @@ def loss_of(weights, example: Example, last: network.Beliefs, rounds_done) -> tu
     of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + MISLABELLED) @ say
     of_states = -jnp.log(1 - jnp.abs(beliefs.positive - positive) + MISLABELLED) @ say
     is_marker, is_subset = cells.of_markers.any(axis=0) * 1.0, gates.subset.max(axis=1)
-    wrong, size = (own[:-1] @ cells.weights for own in (jnp.abs(beliefs.subsets - truth), beliefs.subsets + truth))
+    wrong, size = (
+        table[:-1] @ cells.weights for table in (jnp.abs(beliefs.subsets - truth), beliefs.subsets + truth)
+    )
     of_f1 = (wrong / (size + F1_CELLS)) @ is_subset / is_subset.sum()
     return of_subsets + STATE_LOSS * of_states @ is_marker / is_marker.sum() + F1_LOSS * of_f1, beliefs
 
@@ -60,9 +66,13 @@ class Pool:
 
     def __init__(self, examples: Example, rng: np.random.Generator) -> None:
         self.examples, self.size = examples, len(examples.say)
-        self.beliefs = network.Beliefs(*(np.zeros(x.shape, np.float32) for x in (examples.truth, examples.positive)))
+        self.beliefs = network.Beliefs(
+            *(np.zeros(x.shape, np.float32) for x in (examples.truth, examples.positive))
+        )
         self.rounds_done = np.zeros(self.size, np.int32)
-        self.rounds = rng.integers(1, network.ROUNDS + 1, self.size)  # so that they don't all start again at once
+        self.rounds = rng.integers(
+            1, network.ROUNDS + 1, self.size
+        )  # so that they don't all start again at once
 
     def step(self, weights, rows: np.ndarray):
         """The loss and its gradient for one more round on these examples."""
@@ -76,15 +86,17 @@ class Pool:
         return float(loss), gradient
 
 
-def trained(examples: list[Example], steps: int, seed: int, weights=None) -> dict[str, np.ndarray]:
+def trained(examples: list[Example], steps: int, seed: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(seed)
-    pools, weights = [Pool(own, rng) for own in examples], weights or first_weights(rng)
+    pools, weights = [Pool(of_a_size, rng) for of_a_size in examples], first_weights(rng)
     schedule = optax.warmup_cosine_decay_schedule(0, LEARNING_RATE, steps // 20, steps, LEARNING_RATE / 100)
-    optimiser = optax.chain(optax.clip_by_global_norm(2), optax.contrib.muon(schedule, beta=0.9, weight_decay=WEIGHT_DECAY))
+    optimiser = optax.chain(
+        optax.clip_by_global_norm(2), optax.contrib.muon(schedule, beta=0.9, weight_decay=WEIGHT_DECAY)
+    )
 
     @jax.jit
     def updated(weights, state, gradients):
-        changes, state = optimiser.update(jax.tree.map(lambda *own: sum(own), *gradients), state, weights)
+        changes, state = optimiser.update(jax.tree.map(lambda *parts: sum(parts), *gradients), state, weights)
         return optax.apply_updates(weights, changes), state
 
     state, losses, start = optimiser.init(weights), [], time.monotonic()
@@ -94,7 +106,9 @@ def trained(examples: list[Example], steps: int, seed: int, weights=None) -> dic
             weights, state = updated(weights, state, gradients)
             losses += loss
             if step % (steps // 10) == 0:
-                print(f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.1f} s", flush=True)
+                print(
+                    f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.1f} s", flush=True
+                )
                 losses.clear()
     return {name: np.asarray(layer) for name, layer in weights.items()}
 

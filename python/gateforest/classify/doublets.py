@@ -57,14 +57,20 @@ def learn_doublets(
     The forest's last class is the doublets. In place of a calibration, it keeps the share of unseen sums that
     got less than each vote.
     """
-    if RNA not in run.data.cells.modalities and not (PROTEIN in run.data.cells.modalities and run.data.is_counts(PROTEIN)):
+    if RNA not in run.data.cells.modalities and not (
+        PROTEIN in run.data.cells.modalities and run.data.is_counts(PROTEIN)
+    ):
         return None  # intensities don't add up, and in tissue, cells that touch would pass for doublets
     if gates is not None and not any(gates.channel(term).modality in (RNA, PROTEIN) for term in gates.terms):
         return None  # a sum says nothing of size or shape
     stray = memberships.shape[1] - 1
     order = np.r_[class_order(run.markers.hierarchy.root), stray + 1]
     rows, memberships = rows[memberships.any(axis=1)], memberships[memberships.any(axis=1)][:, order[:-1]]
-    named, batches, draws = memberships.argmax(axis=1), run.data.batch[rows], cell_draws(run, gates, rows, SEED)
+    named, batches, draws = (
+        memberships.argmax(axis=1),
+        run.data.batch[rows],
+        cell_draws(run, gates, rows, SEED),
+    )
     sure = np.flatnonzero((memberships.max(axis=1, initial=0) >= SURE) & (named < stray))
     gates_in_order = [gates.gates[k] for k in order[:stray]] if gates else []
     pairs = sure[_pairs(named[sure], batches[sure], gates_in_order, draws[sure])]
@@ -79,13 +85,21 @@ def learn_doublets(
     values = np.vstack([reader.read(rows[real]), reader.job(*rows[pairs].T).result()])
     projections, design = projected(values, labels, features, run.threads)
     weights = np.r_[_weights(named, real, stray), np.full(len(pairs), 1 / len(pairs))]
-    draws = np.r_[draws[real], np.modf(draws[pairs] @ [1e3, 1e4] )[0]]
+    draws = np.r_[draws[real], np.modf(draws[pairs] @ [1e3, 1e4])[0]]
     unseen = is_sum & (draws < 0.2)
 
     def forest_on(examples: np.ndarray, trees: int, leaf_cells: int) -> tuple[Forest, np.ndarray]:
         groups = [np.flatnonzero(examples & ~unseen)]
         return grow(
-            design, labels, weights, groups, options.updated({"trees": trees}), seed=SEED, threads=run.threads, leaf_cells=leaf_cells, draws=draws
+            design,
+            labels,
+            weights,
+            groups,
+            options.updated({"trees": trees}),
+            seed=SEED,
+            threads=run.threads,
+            leaf_cells=leaf_cells,
+            draws=draws,
         )
 
     # The real doublets are examples of single cells at first, but outnumbered. Then they are left out.
@@ -164,7 +178,8 @@ def _pairs(named: np.ndarray, batches: np.ndarray, gates: list[Gate], draws: np.
         cells
         for batch in np.unique(batches)
         for pair in wanted
-        if min(map(len, cells := [np.flatnonzero((batches == batch) & (named == k)) for k in pair])) >= FEWEST_CELLS
+        if min(map(len, cells := [np.flatnonzero((batches == batch) & (named == k)) for k in pair]))
+        >= FEWEST_CELLS
     ]
     each = min(SUMS, 2 * len(named)) // max(len(kinds), 1) + 1
     places = np.random.default_rng(SEED).random((each, 2)).T
@@ -174,5 +189,7 @@ def _pairs(named: np.ndarray, batches: np.ndarray, gates: list[Gate], draws: np.
         cells = cells[np.argsort(draws[cells])]
         return cells[np.searchsorted(draws[cells], wanted) % len(cells)]
 
-    drawn = [np.column_stack(list(map(at, kind, (places + k / len(kinds)) % 1))) for k, kind in enumerate(kinds)]
+    drawn = [
+        np.column_stack(list(map(at, kind, (places + k / len(kinds)) % 1))) for k, kind in enumerate(kinds)
+    ]
     return np.vstack([np.empty((0, 2), dtype=np.intp), *drawn])

@@ -114,7 +114,9 @@ class Examples:
         subsets: int,
         options: SplitOptions,
     ) -> "Examples":
-        examples = cls._held_out(rows, draws, given, _one_hot(given, subsets), run.markers.fitted[rows], options)
+        examples = cls._held_out(
+            rows, draws, given, _one_hot(given, subsets), run.markers.fitted[rows], options
+        )
         examples.targets[:, np.flatnonzero(examples.thin)] = 0
         return examples
 
@@ -145,7 +147,9 @@ class Examples:
     def choose_training(self, batches: np.ndarray, most: int) -> np.ndarray:
         """Marks the cells that train, and gives their positions."""
         candidates = np.flatnonzero(self.with_role(Role.UNUSED))
-        chosen = candidates[capped(self.labels[candidates], batches[candidates], self.draws[candidates], most)]
+        chosen = candidates[
+            capped(self.labels[candidates], batches[candidates], self.draws[candidates], most)
+        ]
         self.roles[chosen] = Role.TRAINED
         return chosen
 
@@ -157,4 +161,6 @@ def _one_hot(subset: np.ndarray, subsets: int) -> np.ndarray:
 def class_order(split: Subset) -> np.ndarray:
     """The positions of the subsets and then the strays, in an order that doesn't depend on the file's."""
     children = split.children
-    return np.r_[sorted(range(len(children)), key=lambda k: (str(children[k].gate), children[k].name)), len(children)]
+    return np.r_[
+        sorted(range(len(children)), key=lambda k: (str(children[k].gate), children[k].name)), len(children)
+    ]

@@ -37,7 +37,11 @@ def learn(
     order = class_order(split)
     present, labels = np.unique(examples.targets[chosen][:, order].argmax(axis=1), return_inverse=True)
     classes = order[present]
-    features = select_features(run, gates, options, examples.rows[chosen], labels, examples.draws[chosen]) if len(chosen) else []
+    features = (
+        select_features(run, gates, options, examples.rows[chosen], labels, examples.draws[chosen])
+        if len(chosen)
+        else []
+    )
     if not features:
         return None
     reader = FeatureReader(run, gates, features)
@@ -52,7 +56,17 @@ def learn(
 
     def forest_for(settings: SplitOptions) -> tuple[Forest, np.ndarray]:
         targets = examples.targets[chosen][:, classes]
-        return grow(design, labels, weights, groups, settings, seed=seed, threads=run.threads, targets=targets, draws=examples.draws[chosen])
+        return grow(
+            design,
+            labels,
+            weights,
+            groups,
+            settings,
+            seed=seed,
+            threads=run.threads,
+            targets=targets,
+            draws=examples.draws[chosen],
+        )
 
     if options.tune and len(held := _tuning_cells(examples, batches)):
         test = with_projections(reader.read(examples.rows[held]), features, projections)

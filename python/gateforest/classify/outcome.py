@@ -78,7 +78,9 @@ def by_forest(
 ) -> Outcome:
     """`votes` is what `learner.votes` gave for the rows."""
     gates = reader.gates
-    measured = np.ones((len(rows), subsets), bool) if gates is None else gates.measurable(rows, reader.gate_channels)
+    measured = (
+        np.ones((len(rows), subsets), bool) if gates is None else gates.measurable(rows, reader.gate_channels)
+    )
     measured = measured & votes[1][:, None]
 
     def decide(slab: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +90,9 @@ def by_forest(
             heirs = np.where(np.isin(gated[slab], learner.classes), gated[slab], -1)
             _overrule(probabilities, gates, rows[slab], reader, heirs)
         best = probabilities.argmax(axis=1)
-        choice = np.select([best == subsets, probabilities.max(axis=1) < min_probability], [STRAY, DOUBT], best)
+        choice = np.select(
+            [best == subsets, probabilities.max(axis=1) < min_probability], [STRAY, DOUBT], best
+        )
         # A cell that no measured subset takes may belong to one that is unmeasured.
         usable = measured[slab]
         unmeasured = np.where(choice < 0, ~usable.all(axis=1), ~usable[np.arange(len(best)), choice.clip(0)])

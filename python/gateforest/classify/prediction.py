@@ -94,14 +94,15 @@ def restart(cells: Cells, model: Model, threads: int | None = None) -> Run:
         marker: _if_present(choice, data, marker, model) for marker, choice in model.hierarchy.markers.items()
     }
     channels = Channels(data, chosen, names, model.settings["bare_modality"])
-    method = model.settings["registration"]
+    method, protein = model.settings["registration"], cells.modalities.get(PROTEIN)
+    same_scale = protein is not None and protein.values == model.settings["values"].get(PROTEIN)
     return Run.start(
         channels,
         model.hierarchy,
         data.usable,
         registration=method,
         threads=threads,
-        landmarks=model.landmarks,
+        landmarks=model.landmarks if same_scale else None,
     )
 
 
@@ -115,7 +116,9 @@ def split_gates(
     return _gates(run, model, model.split_models[split.name], split, members, same)
 
 
-def trained_state_gates(run: Run, model: Model, shared: Cuts, split: Subset, members: np.ndarray) -> SplitGates:
+def trained_state_gates(
+    run: Run, model: Model, shared: Cuts, split: Subset, members: np.ndarray
+) -> SplitGates:
     """A marker that is no antibody and that no split names keeps the model's threshold in every batch."""
     trained = model.states[split.name]
     stored = {
@@ -128,12 +131,21 @@ def trained_state_gates(run: Run, model: Model, shared: Cuts, split: Subset, mem
 
 
 def _gates(
-    run: Run, model: Model, trained: SplitModel, split: Subset, members: np.ndarray, same: SplitGates | None = None
+    run: Run,
+    model: Model,
+    trained: SplitModel,
+    split: Subset,
+    members: np.ndarray,
+    same: SplitGates | None = None,
 ) -> SplitGates | None:
     def read(markers: MarkerValues, split: Subset, rows: np.ndarray) -> Reading:
         return same.reading() if same else read_split(markers, split, rows, _stored_cuts(run, model, trained))
 
-    return SplitGates(run.markers, split, members, known_cuts(run, trained), read) if trained.uses_gates else None
+    return (
+        SplitGates(run.markers, split, members, known_cuts(run, trained), read)
+        if trained.uses_gates
+        else None
+    )
 
 
 def _stored_cuts(run: Run, model: Model, trained: SplitModel) -> list[tuple[Channel, Cut]]:

@@ -51,7 +51,12 @@ def allowed_features(run: Run, options: SplitOptions) -> dict[str, np.ndarray]:
 
 
 def select_features(
-    run: Run, gates: SplitGates | None, options: SplitOptions, rows: np.ndarray, labels: np.ndarray, draws: np.ndarray
+    run: Run,
+    gates: SplitGates | None,
+    options: SplitOptions,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    draws: np.ndarray,
 ) -> list[Feature]:
     """`rows` are the training cells, and `labels` their classes."""
     allowed = allowed_features(run, options)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..data import PROTEIN
 from ..data.channels import META
-from ..hierarchy import And, Hierarchy, Not, Sign, Subset, marker_terms
+from ..hierarchy import And, Gate, Hierarchy, Not, Sign, Subset, marker_terms
 from ..hierarchy.tree import State
 from .gating import SplitGates
 from .gating.markers import MarkerValues
@@ -32,12 +32,20 @@ def state_gates(
         channel = markers.channels[term.marker]
         if isinstance(term, Sign) and channel.modality != META:
             keys = [(channel, batch) for batch, column in enumerate(channel.columns) if column >= 0]
-            found = {key: cut for key in keys if (cut := (known or {}).get(key) or cuts.get(key) or shared.get(key))}
-            if len(found) < len(keys) or (term.sign == "++" and any(np.isnan(c.bright) for c in found.values())):
+            found = {
+                key: cut
+                for key in keys
+                if (cut := (known or {}).get(key) or cuts.get(key) or shared.get(key))
+            }
+            if len(found) < len(keys) or (
+                term.sign == "++" and any(np.isnan(c.bright) for c in found.values())
+            ):
                 for key, cut in _read_alone(markers, term).items():
                     found[key] = found[key].with_bright(cut.bright) if key in found else cut
             cuts |= found
-    return SplitGates(markers, split, rows, completed(markers, split, list({c: 0 for c, _ in cuts}), cuts) | (known or {}))
+    return SplitGates(
+        markers, split, rows, completed(markers, split, list({c: 0 for c, _ in cuts}), cuts) | (known or {})
+    )
 
 
 def _read_alone(markers: MarkerValues, term: Sign) -> Cuts:
@@ -47,7 +55,11 @@ def _read_alone(markers: MarkerValues, term: Sign) -> Cuts:
     """
     channel, signs = markers.channels[term.marker], ("+", "-") if term.sign != "++" else ("++", "-")
     positive, negative = (Sign(term.marker, sign) for sign in signs)
-    gates = [positive, negative, *[And((Sign(term.marker, "+"), Not(positive)))] * (term.sign == "++")]
+    gates: list[Gate] = [
+        positive,
+        negative,
+        *[And((Sign(term.marker, "+"), Not(positive)))] * (term.sign == "++"),
+    ]
     split = Subset("", children=tuple(Subset(str(gate), gate) for gate in gates))
     pooled, batches = channel.modality != PROTEIN, range(len(channel.columns))
     cuts = read_split(markers, split, markers.usable_rows(None), pooled=pooled).cuts

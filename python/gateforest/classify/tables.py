@@ -43,7 +43,9 @@ class SplitRecord:
         choice, rows = decided.choice, self.examples.rows
         if self.learnt is not None:
             self.options = self.learnt.options
-            self.check = check_split(FeatureReader(run, self.gates, self.learnt.learner.features), self.examples)
+            self.check = check_split(
+                FeatureReader(run, self.gates, self.learnt.learner.features), self.examples
+            )
         trained = Trained(self._reason(), self.options.min_cells, self.check.failed)
         self.rows = {
             "splits": [self._summary(choice)],
@@ -54,7 +56,9 @@ class SplitRecord:
             "importances": sorted(self._importances(), key=lambda row: -row[-1]),
         }
         named = self.gates.named_cuts() if self.gates else {}
-        model = SplitModel(self.options, self.learnt.learner if self.learnt else None, self.gates is not None, named)
+        model = SplitModel(
+            self.options, self.learnt.learner if self.learnt else None, self.gates is not None, named
+        )
         self.gates = self.verdicts = self.learnt = None
         del self.examples
         return model

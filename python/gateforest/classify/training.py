@@ -122,7 +122,9 @@ class Trainer:
         gates = self._gates(root, rows)
         # The reader leaves doublets among the strays, so the top split need not be read again without them.
         self._top = gates.reading() if gates else None
-        self.doublets, found = self._recalled(partial(self._find_doublets, gates, rows, options), root, options)
+        self.doublets, found = self._recalled(
+            partial(self._find_doublets, gates, rows, options), root, options
+        )
         return self.set_aside(found)
 
     def _options_of(self, split: Subset) -> SplitOptions:
@@ -183,16 +185,27 @@ class Trainer:
             # What the reader says of a split rests on no other split, so neither does its forest.
             source = own if options.grow and options.method == "forest" else gates
             key = split, options, self.seed, *task[1:]
-            trained = self._recalled(partial(self._train, split, options, source, *task[1:]), *key, _cuts(source))
-            return self._recalled(partial(self._record, options, gates, trained, task), *key, _cuts(gates), "record")
+            trained = self._recalled(
+                partial(self._train, split, options, source, *task[1:]), *key, _cuts(source)
+            )
+            return self._recalled(
+                partial(self._record, options, gates, trained, task), *key, _cuts(gates), "record"
+            )
 
-        for split, (outcome_, record, model) in in_pairs(self.run.data, self.hierarchy, tasks, decided, self.progress):
+        for split, (outcome_, record, model) in in_pairs(
+            self.run.data, self.hierarchy, tasks, decided, self.progress
+        ):
             self._splits[split.name] = model
             self.records.append(record)
             yield outcome_
 
     def _train(
-        self, split: Subset, options: SplitOptions, gates: SplitGates | None, rows: np.ndarray, are_members: np.ndarray
+        self,
+        split: Subset,
+        options: SplitOptions,
+        gates: SplitGates | None,
+        rows: np.ndarray,
+        are_members: np.ndarray,
     ) -> Trained:
         subsets, members = len(split.children), _as_index(are_members)
         draws = cell_draws(self.run, gates, rows[members], self.seed)
@@ -201,7 +214,9 @@ class Trainer:
             grown = options.updated({"grow": options.grow and options.method == "forest"})
             examples = Examples.from_gates(gates, rows[members], verdicts_of_members, draws, grown)
         elif self.labels is None or options.method == "gate":
-            raise GateforestError("A split with `method: gate` can't train from `labels`. It needs its gates.")
+            raise GateforestError(
+                "A split with `method: gate` can't train from `labels`. It needs its gates."
+            )
         else:
             given = _given_subset(self.labels[rows[members]], split)
             examples = Examples.from_labels(self.run, rows[members], given, draws, subsets, options)
@@ -232,7 +247,9 @@ class Trainer:
             decided = outcome.untrained(gated, len(split.children), measured)
         else:
             reader = FeatureReader(self.run, gates, (learner := trained.learnt.learner).features)
-            decided = outcome.by_forest(learner, reader, rows, trained.votes, gated, len(split.children), options.min_probability)
+            decided = outcome.by_forest(
+                learner, reader, rows, trained.votes, gated, len(split.children), options.min_probability
+            )
         decided.roles = np.zeros(len(rows), dtype=np.int8)
         decided.roles[members] = record.examples.roles
         close, closed = partial(record.close, self.run, decided.of(members)), Future[SplitModel]()
@@ -244,7 +261,10 @@ class Trainer:
 
     def with_states(self, result: Result) -> Result:
         def gates_of(split: Subset, rows: np.ndarray) -> SplitGates:
-            gates, options = state_gates(self.run.markers, split, rows, self.shared), SplitOptions(method="gate")
+            gates, options = (
+                state_gates(self.run.markers, split, rows, self.shared),
+                SplitOptions(method="gate"),
+            )
             self.states[split.name] = SplitModel(options, cuts=gates.named_cuts())
             self.records.append(SplitRecord(split, options, rows={"thresholds": list(threshold_rows(gates))}))
             return gates

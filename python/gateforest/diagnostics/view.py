@@ -103,7 +103,11 @@ class View(ABC):
             with repeatable(None):
                 if split in self.hierarchy.splits:
                     own = self.own_gates(split)
-                    gates = own.with_thresholds(self._shared(split, len(self.hierarchy.path(split.name)))) if own else None
+                    gates = (
+                        own.with_thresholds(self._shared(split, len(self.hierarchy.path(split.name))))
+                        if own
+                        else None
+                    )
                 else:
                     gates = self._state_gates(split, self._shared(split, len(self.hierarchy.splits)))
                 self._gated[split.name] = Gated.of(gates, self.members(split)) if gates else None

@@ -61,12 +61,14 @@ for_seurat4 <- function(object) {
   moved
 }
 
-test_that("a model of format 1 gives its stored labels", {
-  saved <- readRDS(test_path("format1.rds"))
-  if (!has_seurat5) saved$cells <- for_seurat4(saved$cells)
-  for (model in list(saved$model, GetModel(saved$cells))) {
-    again <- PredictCells(saved$cells, model, key = "again", verbose = FALSE)
-    expect_identical(again$again, saved$cells$celltype)
+test_that("the models of earlier releases give their stored labels", {
+  for (file in c("format1.rds", "format2.rds")) {
+    saved <- readRDS(test_path(file))
+    if (!has_seurat5) saved$cells <- for_seurat4(saved$cells)
+    for (model in list(saved$model, GetModel(saved$cells))) {
+      again <- PredictCells(saved$cells, model, key = "again", verbose = FALSE)
+      expect_identical(again$again, saved$cells$celltype)
+    }
   }
 })
 

@@ -20,7 +20,9 @@ def plain_populations(seed):
     levels = {name: {f"M{name}": (background + 2) * np.exp(rng.uniform(2.5, 4.5))} for name in names}
     extra = [f"other{i}" for i in range(rng.integers(0, 30))]
     table = stain(sizes, levels, background=background, seed=seed, extra=extra)
-    excluded = {name: [f"M{other}-" for other in names if other != name and rng.random() < 0.6] for name in names}
+    excluded = {
+        name: [f"M{other}-" for other in names if other != name and rng.random() < 0.6] for name in names
+    }
     return table, gf.Hierarchy.from_dict({"subsets": {n: " ".join([f"M{n}+", *excluded[n]]) for n in names}})
 
 
@@ -32,7 +34,12 @@ def test_a_distinct_population_that_plainly_passes_one_gate_gets_that_label(seed
 
 
 def test_the_preset_finds_b_cells_on_a_clean_panel():
-    levels = {"T": {"CD3": 100, "CD4": 100}, "B": {"CD19": 100}, "Monocyte": {"CD14": 100}, "NK": {"CD56": 100}}
+    levels = {
+        "T": {"CD3": 100, "CD4": 100},
+        "B": {"CD19": 100},
+        "Monocyte": {"CD14": 100},
+        "NK": {"CD56": 100},
+    }
     table = stain({"T": 900, "B": 257, "Monocyte": 400, "NK": 200}, levels, background=2)
     assert Trained(cells_of(table), gf.Hierarchy.load("pbmc")).share("B", "B", column="_l1") > 0.97
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from gateforest.classify.gating.reader import network
+from gateforest.classify.gating.reader.network import shipped_weights
 from gateforest.classify.gating.reader.panel import principal_components
-from gateforest.classify.gating.reading import shipped_weights
 from sklearn.decomposition import PCA
 
 from training.examples import SIZES, example_of

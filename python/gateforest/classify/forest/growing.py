@@ -38,7 +38,7 @@ def grow_tree(
     limits: tuple[int, int, int, int],
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The nodes' arrays as a `Forest` has them, with the sum of the `targets` at each leaf, and the features' gains.
+    """The nodes' arrays as a `Forest` has them, with each leaf's sum of `targets`, and the features' gains.
 
     `cells` were drawn, each as often as `times` says for all cells.
     The `limits` are the number of classes, the features to try

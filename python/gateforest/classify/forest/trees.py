@@ -106,7 +106,9 @@ def grow(
 
     (bins, edges), width = _in_bins(values, threads), values.shape[1]
     has_gaps, labels = np.isnan(values).any(axis=0), labels.astype(np.uint32)
-    targets = np.array(np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C")
+    targets = np.array(
+        np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C"
+    )
     draws = np.random.default_rng(seed).random(len(values)) if draws is None else draws
     most = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))
     expected = [weights[rows] / weights[rows].sum() * min(len(rows), most) for rows in groups]
@@ -122,7 +124,9 @@ def grow(
         times[groups[group]] = other - expected[group] * np.log1p(-one)
         times[groups[group][0]] += not times.any()
         cells = np.flatnonzero(times).astype(np.uint32)
-        return grow_tree(bins, edges, has_gaps, labels, targets, cells, times, limits, int(random.integers(2**31)))
+        return grow_tree(
+            bins, edges, has_gaps, labels, targets, cells, times, limits, int(random.integers(2**31))
+        )
 
     with ThreadPoolExecutor(threads) as pool:
         trees = list(pool.map(one_tree, range(options.trees)))

@@ -51,7 +51,11 @@ class MarkerValues:
         """The antibodies that are all zero or constant in every batch."""
         self.estimated: set[tuple[Channel, int]] = set()
         """The markers and batches whose values `failed_stains` has replaced."""
-        self._unit, self.panel, self.usable_rows = cache(self._pooled_unit), cache(self._panel), cache(self._rows)
+        self._unit, self.panel, self.usable_rows = (
+            cache(self._pooled_unit),
+            cache(self._panel),
+            cache(self._rows),
+        )
         self._metadata_truth = cache(self._compare_metadata)
 
     def batch_rows(self, batch: int) -> np.ndarray:
@@ -68,7 +72,11 @@ class MarkerValues:
 
     def lacks(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
         """For each cell, whether the marker is unmeasured. Missing metadata is left to its comparison."""
-        return np.zeros(len(rows), dtype=bool) if channel.modality == META else np.isnan(self.values[channel][rows])
+        return (
+            np.zeros(len(rows), dtype=bool)
+            if channel.modality == META
+            else np.isnan(self.values[channel][rows])
+        )
 
     def scale(self, channel: Channel) -> str:
         """The scale of the hierarchy's numbers for this marker."""
@@ -137,12 +145,16 @@ class MarkerValues:
     def _panel(self, batch: int) -> tuple[np.ndarray, Panel]:
         """The batch's antibodies, without the controls and hashtags that no gate names."""
         wanted = ~unwanted(PROTEIN, tuple(self.channels.features(PROTEIN)))
-        wanted[[c.columns[batch] for c in self.values if c.modality == PROTEIN and c.columns[batch] >= 0]] = True
+        wanted[[c.columns[batch] for c in self.values if c.modality == PROTEIN and c.columns[batch] >= 0]] = (
+            True
+        )
         columns, rows = np.flatnonzero(wanted & self.data.measured(PROTEIN)[batch]), self.usable_rows(batch)
         rows = evenly(rows[self.data.present(PROTEIN)[rows]], SAMPLE_CELLS)
 
         def summarised() -> Panel:
-            return Panel.of(filled(self.data.read(PROTEIN, rows, columns)).T, counts=self.data.is_counts(PROTEIN))
+            return Panel.of(
+                filled(self.data.read(PROTEIN, rows, columns)).T, counts=self.data.is_counts(PROTEIN)
+            )
 
         return columns, self.data.recalled(summarised, "panel", rows, columns)
 

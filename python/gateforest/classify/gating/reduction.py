@@ -88,7 +88,9 @@ def without_markers(gates: Sequence[Gate], measured: Collection[Marker], is_dead
     usable = [reduce(gate) or remainder(gate) for gate in gates]
     unusable = [set(wanted_positive(gate)) for gate, own in zip(gates, usable, strict=True) if own is None]
     return [
-        own if reduce(gate) or all(set(wanted_positive(own)) - other for other in [set(), *unusable]) else None
+        own
+        if reduce(gate) or all(set(wanted_positive(own)) - other for other in [set(), *unusable])
+        else None
         for gate, own in zip(gates, usable, strict=True)
     ]
 

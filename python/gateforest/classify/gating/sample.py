@@ -20,7 +20,7 @@ GENES, CELLS_TO_PICK_GENES, CELLS_FOR_BANDS = 400, 6000, 20_000
 BEST_CELLS = 20
 """Each gate adds this many of its likeliest cells to a sample, which could otherwise miss a rare subset."""
 
-Level = tuple[Channel, bool]
+Stain = tuple[Channel, bool]
 """A marker, and whether its bright cells are meant, as by `++`."""
 
 
@@ -32,7 +32,9 @@ class Sample(NamedTuple):
     """The principal components of the features that no gate names, by cells."""
 
 
-def chosen_cells(data: Normalised, rows: np.ndarray, values: np.ndarray, gates: Circuit, most: int) -> np.ndarray:
+def chosen_cells(
+    data: Normalised, rows: np.ndarray, values: np.ndarray, gates: Circuit, most: int
+) -> np.ndarray:
     """About `most` of the rows, whatever their order. `values` are the gates' markers by `rows`."""
     chosen = np.argpartition(data.scattered(rows, values), most)[:most]
     if len(rows) > 2 * most:
@@ -44,12 +46,13 @@ def chosen_cells(data: Normalised, rows: np.ndarray, values: np.ndarray, gates: 
     return rows[np.sort(chosen)]
 
 
-def sample_of(markers: MarkerValues, levels: list[Level], rows: np.ndarray, parent_share: float) -> Sample:
-    data, batch, channels = markers.data, int(markers.data.batch[rows[0]]), [channel for channel, _ in levels]
+def sample_of(markers: MarkerValues, stains: list[Stain], rows: np.ndarray, parent_share: float) -> Sample:
+    data, batch, channels = markers.data, int(markers.data.batch[rows[0]]), [channel for channel, _ in stains]
     values = np.array([markers.values[channel][rows] for channel in channels]).reshape(-1, len(rows))
     noise, stickiness = np.zeros((2, *values.shape), np.float32)
-    units, in_batch, summary = np.ones(len(levels)), np.empty((4, len(levels))), np.empty((4, len(levels)))
-    others = []
+    units, in_batch, summary = np.ones(len(stains)), np.empty((4, len(stains))), np.empty((4, len(stains)))
+    kinds = [(c.modality == RNA, data.is_counts(c.modality), bright) for c, bright in stains]
+    (is_gene, is_counts, is_bright), others = np.array(kinds).T, []
     for name in sorted(data.cells.modalities):
         if not data.present(name)[rows].any():
             continue
@@ -65,7 +68,9 @@ def sample_of(markers: MarkerValues, levels: list[Level], rows: np.ndarray, pare
 
     for i, channel in enumerate(channels):
         # Only antibodies are stained by batch. Any other modality but genes has one scale for all.
-        everyone = markers.values[channel][markers.usable_rows(batch if channel.modality in (PROTEIN, RNA) else None)]
+        everyone = markers.values[channel][
+            markers.usable_rows(batch if channel.modality in (PROTEIN, RNA) else None)
+        ]
         everyone = evenly(np.sort(everyone[~np.isnan(everyone)]), CELLS_FOR_BANDS)[None]
         if channel.modality == RNA:
             summary[:, i], noise[i] = NO_PANEL, 9
@@ -74,13 +79,11 @@ def sample_of(markers: MarkerValues, levels: list[Level], rows: np.ndarray, pare
             units[i], summary[:, i], stickiness[i] = panel.units[at], panel.summary[:, at], sticky
         else:
             (units[i],), _, summary[:, i : i + 1] = Panel.of(everyone, counts=False)
-        if data.is_counts(channel.modality):
+        if is_counts[i]:
             # Genes are transcribed in bursts, which adds about as much noise again as counting does.
-            is_gene = channel.modality == RNA
-            noise[i] = (1 + is_gene) * count_noise(values[i], data.size_factors(rows) if is_gene else 1)
+            noise[i] = (1 + is_gene[i]) * count_noise(values[i], data.size_factors(rows) if is_gene[i] else 1)
         in_batch[:, i] = bands(everyone)[:, 0] / units[i]
-    kinds = np.array([(c.modality == RNA, data.is_counts(c.modality), bright) for c, bright in levels]).T
-    measured = Measured(values / units[:, None], noise, *kinds, in_batch, summary)
+    measured = Measured(values / units[:, None], noise, is_gene, is_counts, is_bright, in_batch, summary)
     joined = np.vstack([np.empty((0, len(rows)), np.float32), *others])
     return Sample(describe(measured, stickiness, others, parent_share), units, joined)
 
@@ -88,9 +91,11 @@ def sample_of(markers: MarkerValues, levels: list[Level], rows: np.ndarray, pare
 def _other_features(markers: MarkerValues, name: str, named: list[int], rows: np.ndarray) -> np.ndarray:
     """Features by cells, scaled."""
     data = markers.data
-    usable = data.measured(name)[data.batch[rows[0]]] & ~unwanted(name, tuple(markers.channels.features(name)))
+    usable = data.measured(name)[data.batch[rows[0]]] & ~unwanted(
+        name, tuple(markers.channels.features(name))
+    )
     usable[named] = False
-    columns, weights = np.flatnonzero(usable), np.float32(1)
+    columns, weights = np.flatnonzero(usable), np.ones(1, np.float32)
     if len(columns) > GENES:
         columns, weights = _most_variable(data, name, evenly(rows, CELLS_TO_PICK_GENES), columns)
     if not len(columns):
@@ -100,7 +105,9 @@ def _other_features(markers: MarkerValues, name: str, named: list[int], rows: np
     return values.T
 
 
-def _most_variable(data: Normalised, name: str, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _most_variable(
+    data: Normalised, name: str, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Those that vary most beyond others of the same mean, with weights that fall to zero at the last."""
     mean, square, signature = (data.moments(name, rows, np.zeros_like(rows))[0, columns] / len(rows)).T
     variance, size = square - mean**2, np.abs(mean) + 1e-9

@@ -5,6 +5,7 @@ The highest splits that name a marker set its thresholds, and every split and st
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,12 +20,16 @@ def with_those_of(shared: Cuts, splits: Iterable[SplitGates]) -> Cuts:
         for key, cut in gates.cuts.items():
             if cut.source != HAND_SET:
                 # A split whose cells all lie on one side has only inferred the threshold.
-                offers[key].append((cut, (gates.sizes[key[1]] + 1) * (1e-6 if cut.shape in (FLAT, HIGH) else 1)))
+                offers[key].append(
+                    (cut, (gates.sizes[key[1]] + 1) * (1e-6 if cut.shape in (FLAT, HIGH) else 1))
+                )
     found = dict(shared)
     for key, offered in offers.items():
-        levels = np.ma.masked_invalid([[getattr(cut, level) for level in LEVELS] for cut, _ in offered])
-        mean = np.ma.average(levels, axis=0, weights=[weight for _, weight in offered]).filled(np.nan)
-        cut = max(offered, key=lambda offer: offer[1])[0]
-        cut = cut.mapped(lambda _: mean) if offered[1:] else cut  # noqa: B023
+        cuts, weights = zip(*offered, strict=True)
+        cut = cuts[np.argmax(weights)]
+        if len(cuts) > 1:
+            levels = np.ma.masked_invalid([[getattr(cut, level) for level in LEVELS] for cut in cuts])
+            mean = np.ma.filled(np.ma.average(levels, axis=0, weights=weights), np.nan)
+            cut = replace(cut, **dict(zip(LEVELS, mean.tolist(), strict=True)))
         found[key] = found.get(key, cut).with_bright(cut.bright)
     return found

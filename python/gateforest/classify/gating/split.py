@@ -40,7 +40,9 @@ class SplitGates:
         members = members[markers.fitted[members]]
         self.sizes = np.bincount(markers.data.batch[members], minlength=len(markers.data.cells.batches))
         # A parent without cells gets its thresholds from the whole sample, so that they can be shown.
-        self.reading = cache(partial(read, markers, split, members if len(members) else markers.usable_rows(None)))
+        self.reading = cache(
+            partial(read, markers, split, members if len(members) else markers.usable_rows(None))
+        )
         self._last: tuple[np.ndarray, Verdict] | None = None
         self.cuts: Cuts = dict(known or {})
         self.final = set(self.cuts)
@@ -50,9 +52,11 @@ class SplitGates:
             self.cuts = completed(markers, split, self.channels, self.reading().cuts) | self.cuts
 
     def with_thresholds(self, shared: Cuts) -> "SplitGates":
-        """With the thresholds that all splits share. The levels that its forest is aligned on stay its own."""
+        """With the thresholds that all splits share. The levels that align its forest don't change."""
         cuts = {
-            key: replace(cut, negative=given.negative, positive=given.positive, bright=given.bright + 0 * cut.bright)
+            key: replace(
+                cut, negative=given.negative, positive=given.positive, bright=given.bright + 0 * cut.bright
+            )
             for key, cut in self.cuts.items()
             if (given := shared.get(key)) and cut.source != HAND_SET and key not in self.final
         }
@@ -72,7 +76,9 @@ class SplitGates:
         if any(self.channel(term).modality == META for term in self.terms):
             # No feature tells what only metadata rules out, so such a stray would blur its look-alikes.
             granted = [channel for term in self.terms if (channel := self.channel(term)).modality == META]
-            only_by_metadata = (self.ruled_out(rows, ()) & self.passing_if_positive(rows, granted)).any(axis=1)
+            only_by_metadata = (self.ruled_out(rows, ()) & self.passing_if_positive(rows, granted)).any(
+                axis=1
+            )
             memberships[only_by_metadata & (memberships[:, -1] > 0.5)] = 0
         return memberships
 
@@ -186,7 +192,9 @@ class SplitGates:
 
         def in_slab(slab: slice) -> list[np.ndarray]:
             needed = {t: self.channel(t) in used or self.channel(t).modality == META for t in self.terms}
-            truths = {t: self.truth(t, rows[slab]) if needed[t] else np.zeros(len(rows[slab])) for t in self.terms}
+            truths = {
+                t: self.truth(t, rows[slab]) if needed[t] else np.zeros(len(rows[slab])) for t in self.terms
+            }
             return [self._without_unmeasured(truths).measured]
 
         return in_slabs(in_slab, len(rows))[0]
@@ -226,7 +234,7 @@ class SplitGates:
         return Verdict(np.array(values).T, np.array(measured).T)
 
     def _without_unmeasured(self, truths: dict[Sign | Compare, np.ndarray]) -> Verdict:
-        """Each gate as far as it can be used. One that can't be fails, and is unmeasured unless it is dead."""
+        """Each gate as far as it can be used. An unusable gate fails, and is unmeasured unless it is dead."""
         value, measured = self._evaluate(truths.__getitem__)
         short = np.flatnonzero(~measured.all(axis=1))
         patterns = panels(np.isnan(truth[short]) for truth in truths.values())

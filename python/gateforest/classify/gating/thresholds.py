@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from ...data import PROTEIN
 from ...data.channels import Channel
@@ -44,7 +45,8 @@ class Cut:
     def between(
         cls, values: np.ndarray, sides: np.ndarray, levels: np.ndarray, unit: float, *, gene: bool
     ) -> "Cut":
-        """As many standard deviations from the negative cells as from the positive ones.
+        """Where the fewest cells fall on the wrong side, and within an empty valley as many standard
+        deviations from the negative cells as from the positive ones.
 
         `sides` weighs each cell as negative and as positive. A side without cells lies at its one of the
         `levels`, or further if that would cut into the other side.
@@ -64,13 +66,17 @@ class Cut:
         shape = FLAT if sizes[1] < FEWEST_CELLS else HIGH if sizes[0] < FEWEST_CELLS else GRADIENT
         if gene and sides[0] @ (values > 0) <= AMBIENT * sizes[0]:
             return cls(-usual, 0.0, 5e-4, 1e-3, max(high, usual), DETECTED)
+        if shape == GRADIENT:
+            centre = _with_fewest_errors(values, sides, low, centre, high)
         gaps = np.minimum(GAP * np.array([centre - low, high - centre]), WIDEST_GAP * unit)
         numbers = np.array([low, centre - gaps[0], centre, centre + gaps[1], high]).tolist()
         return cls(*numbers, VALLEY if shape == GRADIENT and depth else shape, float(depth))  # type: ignore[call-arg]
 
     def with_bright(self, bright: float) -> "Cut":
         """With a threshold between the dim cells and the bright ones, unless it has one."""
-        return replace(self, bright=float(np.maximum(bright, self.positive))) if np.isnan(self.bright) else self
+        return (
+            replace(self, bright=float(np.maximum(bright, self.positive))) if np.isnan(self.bright) else self
+        )
 
     def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Cut":
         """The same cut on another scale."""
@@ -89,6 +95,17 @@ def _centre_and_spread(
     """With one made-up cell at the level, and five of the usual spread."""
     centre = (weights @ values + level) / (weights.sum() + 1)
     return centre, np.sqrt((weights @ (values - centre) ** 2 + 5 * usual**2) / (weights.sum() + 5))
+
+
+def _with_fewest_errors(
+    values: np.ndarray, sides: np.ndarray, low: float, centre: float, high: float
+) -> float:
+    """An average of the thresholds that do nearly as well as the best, which alone would be unsteady."""
+    steps = np.clip((values - low) / (high - low) * 40, 0, 40).astype(np.intp)
+    negatives, positives = (np.bincount(steps, side, 41).cumsum() for side in sides)
+    errors, grid = (negatives[-1] - negatives + positives)[3:36], np.linspace(low, high, 41)[4:37]
+    tolerance = 1 + 0.15 * errors.min() + 0.003 * min(negatives[-1], positives[-1])
+    return softmax(-errors / tolerance - 12 * ((grid - centre) / (high - low)) ** 2) @ grid
 
 
 def sign_truth(sign: str, values: np.ndarray, negative: Any, positive: Any, bright: Any) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from ...data import PROTEIN
 from ...data.normalised import evenly
 from ..gating import SplitGates
-from ..gating.reading import BatchReading
+from ..gating.batch_reader import BatchReading
 from ..scoring import auroc
 
 FEWEST_CELLS, PROFILE_CELLS = 5, 200
@@ -48,7 +48,9 @@ def weigh(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple
         among = np.append(rows, -1)[at] == batch.rows
         labels = np.where(choice >= 0, choice, len(gates.gates))[at[among]]
         read = batch._replace(values=batch.values[among], others=batch.others[among])
-        for subset, evidence in _in_batch(read, labels, len(gates.gates)) if among.sum() >= FEWEST_CELLS else ():
+        for subset, evidence in (
+            _in_batch(read, labels, len(gates.gates)) if among.sum() >= FEWEST_CELLS else ()
+        ):
             found[batch.batch, subset] = evidence._replace(alone=alone)
     return found
 

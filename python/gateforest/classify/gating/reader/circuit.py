@@ -43,7 +43,7 @@ def circuit_of(gates: Sequence[Gate], marker_of: Callable[[Sign | Compare], int]
         needs_all = len(layers) % 2 == 0
         parts = [n.parts if isinstance(n, Junction) and n.needs_all == needs_all else {n} for n in nodes]
         nodes = sorted(set().union(*parts), key=_in_order)
-        layers.append(layer := np.array([[node in own for node in nodes] for own in parts], np.float32))
+        layers.append(layer := np.array([[node in inputs for node in nodes] for inputs in parts], np.float32))
         needed = (layer * (needed if needs_all else needed / layer.sum(axis=1))[:, None]).max(axis=0)
     subset, marker, positive = np.array(nodes).T
     one_hot = np.eye(len(gates))[subset].T, np.eye(markers)[marker]

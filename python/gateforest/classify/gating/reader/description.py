@@ -54,7 +54,8 @@ class Description(NamedTuple):
         """With a marker whose state is known: 0 or 1, or a half between hand-set thresholds."""
         added = int(marker == len(self.values))  # a comparison has no values of its own
         of_cells, of_markers, values, scales = (
-            np.insert(array, [marker] * added, 0, axis=axis) for array, axis in zip(self[:4], (1, 1, 0, 1), strict=True)
+            np.insert(array, [marker] * added, 0, axis=axis)
+            for array, axis in zip(self[:4], (1, 1, 0, 1), strict=True)
         )
         of_cells[:, marker], of_markers[:, marker] = 0, 0
         of_cells[-1, marker], of_markers[-1, marker] = 4 * truth - 2, 2
@@ -78,8 +79,13 @@ def describe(
     components = _leading_components(others, cells)
     predicted = _predicted(raw, components)
     noise_share = measured.noise.mean(axis=1) / ((raw - predicted).var(axis=1) + 1e-6)
-    neighbours, nearness, radius = _neighbours(raw + np.minimum(noise_share, 0.9)[:, None] * (predicted - raw), others)
-    graph, close_graph = (membership(neighbours, cells, w / w.sum(axis=1, keepdims=True)) for w in (nearness, nearness**2 * nearness))
+    neighbours, nearness, radius = _neighbours(
+        raw + np.minimum(noise_share, 0.9)[:, None] * (predicted - raw), others
+    )
+    graph, close_graph = (
+        membership(neighbours, cells, w / w.sum(axis=1, keepdims=True))
+        for w in (nearness, nearness**2 * nearness)
+    )
     close = (close_graph @ raw.T).T
     detected = (measured.values > measured.values.min(axis=1, keepdims=True)).astype(np.float32)
     averaged = graph @ np.vstack([raw, raw**2, measured.noise, detected], dtype=np.float32).T
@@ -143,9 +149,9 @@ def _stacked(features: list, shape: tuple[int, ...]) -> np.ndarray:
 
 def _leading_components(others: list[np.ndarray], cells: int) -> np.ndarray:
     """Of all modalities together, each with about the same say."""
-    scaled = [own / np.sqrt(own.var(axis=1).sum() + 0.3) for own in others]
+    scaled = [scores / np.sqrt(scores.var(axis=1).sum() + 0.3) for scores in others]
     joined = np.vstack([*scaled, np.zeros((COMPONENTS + 1, cells))], dtype=np.float32)
-    variances, axes = (own[..., -COMPONENTS - 1 :] for own in np.linalg.eigh(joined @ joined.T))
+    variances, axes = (array[..., -COMPONENTS - 1 :] for array in np.linalg.eigh(joined @ joined.T))
     fading = 1 - (max(variances[0], 0) + 1e-3) / (variances[1:].clip(0) + 1e-3)
     return (axes[:, 1:] * fading * 3).T @ joined
 
@@ -161,13 +167,13 @@ def _predicted(values: np.ndarray, components: np.ndarray) -> np.ndarray:
 
 
 def _neighbours(values: np.ndarray, others: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's nearest cells by its markers and all other features, their weights, and the last's distance.
+    """Each cell's nearest cells by all features, their weights, and the distance to the last.
 
     The weights fall to zero at the last, so it matters little which cell that is.
     """
     scaled = (values - values.mean(axis=1, keepdims=True)) / (values.std(axis=1, keepdims=True) + 0.5)
     say, variance = scaled.var(axis=1).sum() + 0.1, values.var(axis=1).sum() + 0.1
-    points = [scaled, *(own * np.sqrt(say / (own.var(axis=1).sum() + variance)) for own in others)]
+    points = [scaled, *(scores * np.sqrt(say / (scores.var(axis=1).sum() + variance)) for scores in others)]
     found = nearest(np.vstack(points).T, min(NEIGHBOURS, values.shape[1] // 3 + 2))
     radius = found.distances[:, -1:]
     depth = radius - found.distances + np.float32(1e-4)

@@ -8,7 +8,11 @@ training they are padded with markers, terms, subsets and cells that have no say
 """
 
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .circuit import Circuit
 from .description import CELL_FEATURES, MARKER_FEATURES, Description
@@ -16,6 +20,7 @@ from .description import CELL_FEATURES, MARKER_FEATURES, Description
 Array = Any
 Weights = Mapping[str, Array]
 
+WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 ROUNDS, ROUNDS_ALONE = 5, 2
 """A batch is read alone at first. From then on it knows the other batches' levels."""
 WIDTH, STATE = 24, 12
@@ -24,24 +29,24 @@ LAYERS = {
     "marker": (MARKER_FEATURES, 40),
     "described": (40, WIDTH),
     "cell_levels": (6, WIDTH),
-    "marker_levels": (9, WIDTH),
+    "marker_levels": (12, WIDTH),
     "positive": (WIDTH, WIDTH),
     "negative": (WIDTH, WIDTH),
     "cell_term": (6, WIDTH),
     "term": (22, WIDTH),
     "term_scores": (WIDTH, STATE),
-    "subset": (23, 32),
+    "subset": (26, 32),
     "subset_state": (32, STATE),
-    "population": (2 * STATE + 5, 32),
+    "population": (2 * STATE + 7, 32),
     "rivalry": (2 * STATE, 32),
     "subset_score": (32, 1),
-    "stray": (STATE + 5, 16),
-    "stray_population": (2 * STATE + 5, 16),
+    "stray": (STATE + 8, 16),
+    "stray_population": (2 * STATE + 7, 16),
     "stray_score": (16, 1),
     "state": (WIDTH + STATE // 2 + 2, 16),
     "state_score": (16, 1),
 }
-"""The numbers of inputs and outputs. A layer's array is outputs by inputs, with a last column for the bias."""
+"""Each layer's inputs and outputs. Its array is outputs by inputs, with a last column for the bias."""
 
 
 class Beliefs(NamedTuple):
@@ -49,6 +54,16 @@ class Beliefs(NamedTuple):
     """Subsets by cells, with a last row for strays. It is all zero before the first round."""
     positive: Array
     """Markers by cells: the probability of being positive."""
+
+    @classmethod
+    def none(cls, subsets: int, markers: int, cells: int) -> "Beliefs":
+        return cls(np.zeros((subsets + 1, cells), np.float32), np.zeros((markers, cells), np.float32))
+
+
+@cache
+def shipped_weights() -> Weights:
+    with np.load(WEIGHTS_FILE) as file:
+        return dict(file)
 
 
 def encoded(xp: Any, weights: Weights, cells: Description) -> Array:
@@ -66,8 +81,8 @@ def next_beliefs(
     elsewhere: Array,
     last: Beliefs,
 ) -> Beliefs:
-    """`elsewhere` has four rows by markers: the other batches' negative and positive level, how surely they
-    show both, and how much they disagree."""
+    """`elsewhere` has five rows by markers: the other batches' negative and positive level, how surely they
+    show both, how much they disagree, and their share of positive cells, which is 0 if it is not known."""
 
     def layer(name: str, *inputs: Array) -> Array:
         return _layer(xp, weights[name], xp.concatenate(inputs) if inputs[1:] else inputs[0])
@@ -149,11 +164,16 @@ def _moments(xp: Any, values: Array, weights: Array) -> tuple[Array, Array]:
 def _contrast(xp: Any, values: Array, scales: Array, one: Array, other: Array) -> tuple[list, list]:
     """Where each cell lies between two weighted groups of cells, and how far apart the groups are."""
     low, span, floor, contrast = scales[..., None]
-    (mean, spread), (rival, rival_spread) = (_moments(xp, values, own) for own in (one, other))
-    gap, distances = mean - rival, [(values - mean) / (3 * spread), (values - rival) / (3 * rival_spread)]
-    of_cells = [xp.tanh(own) for own in (*distances, (values - (mean + rival) / 2) / (xp.abs(gap) + 0.2))]
-    of_groups = [gap / contrast * 2, xp.tanh(gap / (spread + rival_spread) / 3) * 2]
-    of_groups += [(mean - low) / span * 2 - 1, *((own - floor) / contrast * 2 - 0.5 for own in (mean, rival))]
+    (mean, spread), (rival, rival_spread) = (_moments(xp, values, group) for group in (one, other))
+    gap, middle = mean - rival, (mean + rival) / 2
+    rulers = (mean, 3 * spread), (rival, 3 * rival_spread), (middle, xp.abs(gap) + 0.2)
+    of_cells = [xp.tanh((values - origin) / unit) for origin, unit in rulers]
+    of_groups = [
+        gap / contrast * 2,
+        xp.tanh(gap / (spread + rival_spread) / 3) * 2,
+        (mean - low) / span * 2 - 1,
+    ]
+    of_groups += [(level - floor) / contrast * 2 - 0.5 for level in (mean, rival)]
     return of_cells, [*of_groups, xp.log(spread / rival_spread)]
 
 
@@ -161,16 +181,21 @@ def _marker_statistics(xp: Any, cells: Description, elsewhere: Array, positive: 
     """Each marker's positive cells against its negative ones, here and in the other batches."""
     sides = [side**2 * cells.weights + 1e-9 * cells.weights for side in (positive, 1 - positive)]
     of_cells, of_markers = _contrast(xp, cells.values, cells.scales, *sides)
-    low, high, known, disagreement = elsewhere[..., None]
+    low, high, known, disagreement, usual_share = elsewhere[..., None]
     gap, everyone = xp.maximum(high - low, 0.2), _shares(xp, cells.weights, 0)
     # A batch that is stained more weakly differs from the others in all its markers alike.
     residuals = (cells.values - low - positive * gap) @ everyone
     shift = xp.sum(residuals * known[:, 0]) / (xp.sum(known) + 0.5)
     offset = cells.values - low - gap / 2
-    of_cells += [known * xp.tanh(own / gap) * 2 for own in (offset, offset - shift)] + [positive * 2 - 1]
+    of_cells += [known * xp.tanh(distance / gap) * 2 for distance in (offset, offset - shift)]
+    of_cells.append(positive * 2 - 1)
     own_gap = of_markers[0] * cells.scales[3][:, None] / 2
-    of_markers = [*of_markers[:2], *of_markers[3:5], xp.log(positive @ everyone + 1e-3)[:, None] / 3 + 1]
-    of_markers += [known * own for own in (1, disagreement, own_gap / gap - 1, xp.abs(shift) / gap)]
+    here, usual = (
+        xp.log((p + 2e-3) / (1.002 - p)) / 3 for p in ((positive @ everyone)[:, None], usual_share)
+    )
+    of_markers = [*of_markers[:2], *of_markers[3:5], here]
+    of_markers += [known * (usual_share > 0) * share for share in (1, usual, 2 * (here - usual))]
+    of_markers += [known * feature for feature in (1, disagreement, own_gap / gap - 1, xp.abs(shift) / gap)]
     return xp.stack(of_cells), xp.clip(xp.stack(of_markers)[..., 0], -3, 3)
 
 
@@ -187,7 +212,7 @@ def _roles(xp: Any, gates: Circuit) -> Array:
     subsets, contested = xp.sum(xp.max(gates.subset, axis=1)), xp.max(opposed, axis=1)
     sides = (gates.needed * side for side in (gates.positive, 1 - gates.positive))
     roles = [sign, contested, contested * sign, gates.needed, gates.needed * sign, 0 * sign + subsets / 4 - 1]
-    roles += [xp.sum(own, axis=1) / subsets for own in (opposed, agreed)]
+    roles += [xp.sum(gate, axis=1) / subsets for gate in (opposed, agreed)]
     return xp.stack([*roles, *(xp.log1p(gates.subset @ side @ gates.subset) for side in sides)])
 
 
@@ -195,10 +220,10 @@ def _term_statistics(xp: Any, cells: Description, gates: Circuit, subsets: Array
     """Each term's subset against those that want the opposite, or else against all other cells."""
     opposed, weights = _opponents(xp, gates)[0], _shares(xp, subsets**2, 0) * cells.weights
     weights = weights + 1e-9 * cells.weights
-    own = gates.subset.T @ weights[:-1]
+    members = gates.subset.T @ weights[:-1]
     rivals = opposed @ weights[:-1] + 0.05 * ((1 - gates.subset.T) @ weights[:-1] + weights[-1])
     scales = cells.scales @ gates.marker.T + 1e-3
-    parts = _contrast(xp, gates.marker @ cells.values, scales, own, rivals)
+    parts = _contrast(xp, gates.marker @ cells.values, scales, members, rivals)
     of_cells, of_terms = xp.stack(parts[0]), xp.clip(xp.stack(parts[1])[..., 0], -3, 3)
     by_sign = gates.positive, 1 - gates.positive
     return (
@@ -208,9 +233,10 @@ def _term_statistics(xp: Any, cells: Description, gates: Circuit, subsets: Array
 
 
 def _class_statistics(xp: Any, cells: Description, subsets: Array, members: Array) -> tuple[Array, Array]:
-    """Two classifiers fitted to the last beliefs, and each class's size and distance from the others.
+    """Three classifiers fitted to the last beliefs, and each class's size and distance from the others.
 
-    One is a linear discriminant on all features, and one has a t distribution for each class and marker.
+    One is a linear discriminant on all features. The others give each class a t distribution, of each marker
+    alone and of all markers together.
     """
     everyone, sizes = _shares(xp, cells.weights, 0), subsets @ cells.weights
     mean, spread = _moments(xp, cells.values, everyone[None])
@@ -226,17 +252,28 @@ def _class_statistics(xp: Any, cells: Description, subsets: Array, members: Arra
     is_absent = 30 / (1 + sizes**2)
     linear = _log_softmax(xp, prior - is_absent[:, None] / 3 - distances / 2)
 
-    deviations = (values - (members @ values.T)[..., None]) ** 2
-    variances = xp.sum(deviations * members[:, None], axis=2, keepdims=True)
-    trusted = (sizes / (sizes + 20))[:, None, None]
-    variances = trusted * variances + (1 - trusted) * xp.sum(variances * share[..., None], axis=0) + 0.02
-    likelihood = -xp.sum(3 * xp.log1p(deviations / (4 * variances)) + xp.log(variances) / 2, axis=1)
-    by_marker = _log_softmax(xp, prior + likelihood)
+    offsets, trusted = values - (members @ values.T)[..., None], (sizes / (sizes + 20))[:, None, None]
+    scatter, identity = (
+        (offsets * members[:, None]) @ xp.swapaxes(offsets, 1, 2),
+        xp.eye(len(values), dtype=values.dtype),
+    )
+    scatter = trusted * scatter + (1 - trusted) * xp.sum(scatter * share[..., None], axis=0) + 0.01 * identity
+    variances, root = xp.sum(scatter * identity, axis=2, keepdims=True), xp.linalg.cholesky(scatter)
+    alone = -xp.sum(3 * xp.log1p(offsets**2 / (4 * variances)) + xp.log(variances) / 2, axis=1)
+    remoteness = xp.sum((xp.linalg.inv(root) @ offsets) ** 2, axis=1)
+    volume = xp.sum(xp.log(xp.sum(root * identity, axis=2)), axis=1, keepdims=True)
+    markers = xp.sum(xp.max(xp.abs(cells.of_markers), axis=0) > 0, dtype=values.dtype)
+    together = -(3 + markers / 2) * xp.log1p(remoteness / 5) - volume
+    fits = [linear, *(_log_softmax(xp, prior + likelihood) for likelihood in (alone, together))]
 
-    usual = xp.sum(distances * members, axis=1, keepdims=True)
-    of_cells = [xp.tanh(own / 5) * 2 + 1 for own in (linear, by_marker)] + [xp.exp(linear), subsets]
+    of_cells = [xp.tanh(fit / 5) * 2 + 1 for fit in fits] + [xp.exp(linear), xp.exp(fits[2]), subsets]
+    of_cells += [
+        xp.log((distance + 1) / (xp.sum(distance * members, axis=1, keepdims=True) + 1))
+        for distance in (distances, remoteness)
+    ]
     between = xp.sqrt(xp.maximum(lengths + lengths.T - 2 * centres @ centres.T, 0) + 0.1)
     nearest = xp.min(between + 30 * xp.eye(len(sizes), dtype=between.dtype) + is_absent, axis=1)
     of_classes = [prior[:, 0] / 3 + 1, xp.log1p(xp.minimum(sizes, 300)) / 2 - 1.5, xp.log(nearest / 4)]
-    of_classes += [xp.sum(own * members, axis=1) * 2 - 1 for own in (subsets, xp.exp(linear))]
-    return xp.stack([*of_cells, xp.log((distances + 1) / (usual + 1))]), xp.stack(of_classes)
+    of_classes += [xp.sum(chance * members, axis=1) * 2 - 1 for chance in of_cells[3:6]]
+    of_classes += [(volume - xp.sum(volume * share))[:, 0] * 3 / markers]
+    return xp.stack(of_cells), xp.stack(of_classes)

@@ -27,7 +27,7 @@ class Panel(NamedTuple):
         """`values` are antibodies by cells, as log counts or on any other scale."""
         low, middle, high, top = bands(values)
         ranges, background, brightest = (high + top) / 2 - low, np.median(low), max(3, len(low) // 10)
-        height, contrast = (np.sort(own)[-brightest:].mean() for own in (high - background, ranges))
+        height, contrast = (np.sort(rise)[-brightest:].mean() for rise in (high - background, ranges))
         # Channels usually share one scale, but scatter channels and scaled data don't.
         units = np.ones(len(low)) if counts else np.clip(contrast, ranges / 1.5, ranges * 3) / USUAL_CONTRAST
         units = np.where(units > 0, units, 1)
@@ -51,7 +51,9 @@ def principal_components(values: np.ndarray) -> np.ndarray:
     """Of features by cells: the leading scores, each shrunk by the share of its variance that is noise."""
     # Features are ordered by their values, so that neither their names nor their places reach the rounding.
     (width, cells), values = values.shape, np.ascontiguousarray(values)
-    values = values[np.argsort(np.einsum("ij,j->i", values, np.sqrt(np.arange(1, cells + 1), dtype=values.dtype)))]
+    values = values[
+        np.argsort(np.einsum("ij,j->i", values, np.sqrt(np.arange(1, cells + 1), dtype=values.dtype)))
+    ]
     values -= values.mean(axis=1, keepdims=True)
     covariance = values @ values.T / cells
     noise = np.median(np.diag(covariance)) * (1 + np.sqrt(width / cells)) ** 2
