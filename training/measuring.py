@@ -130,7 +130,7 @@ def antibodies(
 
 
 def _sequenced(rng: np.random.Generator, signal: np.ndarray, _: np.ndarray) -> np.ndarray:
-    background = np.exp(rng.normal(rng.uniform(-1, 3), rng.uniform(0.2, 1.1), signal.shape[1]))
+    background = np.exp(rng.normal(rng.uniform(-1, 3), rng.uniform(0, 1.1), signal.shape[1]))
     return np.log1p(rng.poisson(signal * background))
 
 

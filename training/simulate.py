@@ -46,7 +46,7 @@ def simulated_split(rng: np.random.Generator) -> Split:
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
         named = list(range(types.states.shape[1]))
-    is_sorted = rng.random() < 0.13
+    is_sorted = rng.random() < 0.17
     is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.1)
     parent_share = min(rng.uniform(0.8, 1.4), 1) if is_whole_batch else rng.uniform(0.02, 0.8)
 
@@ -71,7 +71,7 @@ def simulated_split(rng: np.random.Generator) -> Split:
     in_parent = measured._replace(values=measured.values[:, :count], noise=measured.noise[:, :count])
     description = describe(in_parent, stickiness[:, :count], others, parent_share)
 
-    positive, subset = _truth(types, cells, count)
+    positive, subset = _truth(types, cells, count, by_background=instrument in ("flow", "mass"))
     positive = positive[:, named]
     if is_sorted:  # the sorter has decided, and the tails of its cells are no sibling
         subset = np.where(cells.way[:count] > 0, types.subset[kinds[:count]], subset)
@@ -80,16 +80,18 @@ def simulated_split(rng: np.random.Generator) -> Split:
     if instrument == "faint" and rng.random() < 0.7:  # the other batches are stained well
         elsewhere[1] = elsewhere[0] + rng.uniform(2, 4.5, len(named))
         elsewhere[:2] += rng.uniform(-0.5, 2) + rng.normal(0, 0.6, len(named))
+    is_seen = _is_seen(measured, states[kinds].T, batch, elsewhere[2] > 0)
     for marker in np.flatnonzero(rng.random(len(named)) < rng.choice([0, 0.3, 1], p=[0.9, 0.07, 0.03])):
         truth = _set_by_hand(rng, description.values[marker], positive[:, marker])
-        description, elsewhere[:, marker] = description.with_given(marker, truth), 0
+        description, elsewhere[:, marker], is_seen[marker] = description.with_given(marker, truth), 0, True
+    subset[np.isin(subset, _without_evidence(types, np.array(named)[is_seen]))] = len(types.gates)
 
     def sign(marker: int, wanted: bool) -> Sign:
         return Sign(Marker(str(named.index(marker))), "+" if wanted else "-")
 
     gates = [And(tuple(Or(tuple(sign(*term) for term in clause)) for clause in gate)) for gate in types.gates]
     circuit = circuit_of(gates, lambda term: int(term.marker.name), len(named))
-    return Split(description, circuit, elsewhere, subset, positive.T)
+    return Split(description, circuit, elsewhere, subset, (positive & is_seen).T)
 
 
 def _parents_cells(
@@ -99,7 +101,7 @@ def _parents_cells(
     strays = types.subset == len(types.gates)
     by_family = np.exp(rng.normal(0, rng.uniform(0.5, 1.5 if types.is_fine else 2.1), types.family.max() + 1))
     shares = by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, 0.4, 1)
-    usual = shares * rng.lognormal(0, log_uniform(rng, 0.2, 2.5), len(shares))
+    usual = shares * rng.lognormal(0, log_uniform(rng, 0.5, 2.5), len(shares))
     is_there = (rng.random(len(types.gates) + 1) > (0.08 if types.is_fine else 0.2)) | (
         np.arange(len(types.gates) + 1) == len(types.gates)
     )
@@ -158,11 +160,20 @@ def _droplets(
     )
 
 
-def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _truth(
+    types: CellTypes, cells: Droplets, count: int, *, by_background: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's states, and its subset: that of the one gate that it passes, or else of the nearer type."""
     kind, towards, is_doublet = cells.kind[:count], cells.towards[:count], cells.touch[:count] == 1
-    # As in gating by hand, a marker turns positive nearer to the narrower of its two populations.
-    threshold = np.where(types.states[kind], cells.width_ratio, 1) / (1 + cells.width_ratio)
+    # As in gating by hand, the border lies nearer to the narrower and to the smaller of two populations.
+    # In cytometry it also lies near the negative cells, since it is set by an unstained control.
+    sizes, odds = (
+        np.bincount(kind, minlength=len(types.states)) + 1,
+        cells.width_ratio * (1.6 if by_background else 1),
+    )
+    odds = np.where(types.states[kind], odds, 1 / odds)
+    odds *= np.clip(sizes[kind] / sizes[towards], 1 / 12, 12)[:, None] ** 0.22
+    threshold = odds / (1 + odds)
     changed = cells.progress(np.arange(types.states.shape[1]))[:count] > threshold
     states = np.where(changed, types.states[towards], types.states[kind])
     states = states | (states[cells.partner[:count]] & is_doublet[:, None])
@@ -175,6 +186,30 @@ def _truth(types: CellTypes, cells: Droplets, count: int) -> tuple[np.ndarray, n
         cells.is_debris[:count],
     )
     return states & ~is_debris[:, None], np.where(is_debris, len(types.gates), subset)
+
+
+def _is_seen(measured: Measured, positive: np.ndarray, batch: np.ndarray, is_known: np.ndarray) -> np.ndarray:
+    """For each marker, whether a person could see that some of the batch's cells are positive."""
+    values, in_batch = measured.values, np.isin(np.arange(positive.shape[1]), batch)
+    high, low = ((values * s).sum(axis=1) / (s.sum(axis=1) + 1e-6) for s in (positive & in_batch, ~positive))
+    # Without negative cells to compare with, an antibody must stand well above the panel's background.
+    has_negatives = is_known | ((~positive & in_batch).sum(axis=1) >= 10)
+    low = np.where(has_negatives, low, measured.panel[0] + 0.8 * ~measured.is_gene)
+    return (high - low > np.where(measured.is_gene, 0.1, 0.3)) | ~(positive & in_batch).any(axis=1)
+
+
+def _without_evidence(types: CellTypes, seen: np.ndarray) -> list[int]:
+    """The subsets that show none of their positive markers, and so must not get their label.
+
+    Among close relatives it is enough to lack a marker that the others plainly have.
+    """
+    terms = [[term for clause in gate for term in clause] for gate in types.gates]
+    return [
+        subset
+        for subset, gate in enumerate(terms)
+        if any(wanted for _, wanted in gate)
+        and not any(marker in seen and (wanted or types.is_fine) for marker, wanted in gate)
+    ]
 
 
 def _measured(
@@ -243,11 +278,15 @@ def _other_batches(
     gap = (high - low) * np.exp(effect * (rng.normal(0, 0.4) + rng.normal(0, 0.25, markers)))
     low = low + effect * (rng.normal(0, 1) + rng.normal(0, 0.6, markers))
     gap = np.where(rng.random(markers) < 0.04, rng.uniform(0.3, 2, markers), gap)  # misread there
+    # Those batches were read with errors of their own.
+    low, high = np.array([low, low + gap]) + gap * (
+        rng.normal(0, 0.1, markers) + rng.normal(0, 0.07, (2, markers))
+    )
     known = shown * (rng.random() < 0.6) * (rng.random(markers) < 0.92) * (1 - 0.7 * rng.random(markers) ** 4)
     disagreement = effect * rng.uniform(0.3, 1.5, markers) * (rng.random() < 0.6)
     # A stored model does not say how many cells were positive.
     share = positive @ shares / shares.sum() * (rng.random() < 0.75)
-    return np.array([low, low + gap, known, disagreement, share], np.float32)
+    return np.array([low, high, known, disagreement, share], np.float32)
 
 
 def _set_by_hand(rng: np.random.Generator, values: np.ndarray, positive: np.ndarray) -> np.ndarray:
