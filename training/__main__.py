@@ -11,7 +11,7 @@ from gateforest.classify.gating.reader.network import WEIGHTS_FILE
 
 from .examples import Example, examples
 
-SPLITS, STEPS, SPLITS_A_TASK = 60_000, 60_000, 500
+SPLITS, STEPS, SPLITS_A_TASK = 48_000, 54_000, 500
 
 
 def simulated(seed: int, splits: int) -> list[Example]:

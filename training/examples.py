@@ -21,8 +21,6 @@ class Example(NamedTuple):
     truth: np.ndarray
     """Subsets by cells, with a last row for strays."""
     positive: np.ndarray
-    say: np.ndarray
-    """Each cell's weight in the loss. Cells of rare subsets count a little more."""
 
 
 def examples(seed: int, numbers: range) -> list[list[Example]]:
@@ -50,7 +48,6 @@ def example_of(
     )
     subset = split.subset[kept]
     weights = sizes[subset] / quota[subset]
-    say = weights * sizes[subset] ** -0.15
 
     def padded(array: np.ndarray, *shape: int, kind: type = np.float32) -> np.ndarray:
         """`shape` is for the last axes."""
@@ -81,5 +78,4 @@ def example_of(
         padded(split.elsewhere, markers),
         padded(truth, CELLS, kind=bool),
         padded(split.positive[:, kept], markers, CELLS, kind=bool),
-        padded(say / say.sum(), CELLS),
     ), kept

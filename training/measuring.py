@@ -81,7 +81,9 @@ def antibodies(
     dim *= np.where(
         is_stray, np.maximum(1, (0.4 if types.is_fine else 0.55) * brightest / (contrast + 0.3)), 1
     )
-    trace = (rng.random(shape) < 0.2) * rng.uniform(0.05, 0.36 if types.is_fine else 0.45, shape)
+    trace = (rng.random(shape) < (0.2 if types.is_fine else 0.3)) * rng.uniform(
+        0.05, 0.36 if types.is_fine else 0.45, shape
+    )
     sticky = (rng.random((kinds, 1)) < 0.25) * rng.uniform(0.1, 1, (kinds, 1)) * rng.uniform(0.3, 1, width)
     means = np.where(is_positive, levels * dim, trace) * contrast + sticky * brightest / (
         10 if types.is_fine else 4
@@ -221,8 +223,9 @@ def transcriptome(
     rng: np.random.Generator, types: CellTypes, family: np.ndarray, cells: Droplets
 ) -> np.ndarray:
     """The leading components of all other genes, made directly, since simulating each gene is slow."""
-    width, count = 14, len(cells.kind)
+    width, count = rng.choice([3, 7, 14], p=[0.15, 0.15, 0.7]), len(cells.kind)
     apart = log_uniform(rng, 0.3, 1.6) if types.is_fine else log_uniform(rng, 0.6, 4)
+    apart *= (14 / width) ** 0.5
     centres = rng.normal(0, apart, (family.max() + 1, width))
     centres[: len(types.relative)] += 0.6 * (centres[types.relative] - centres[: len(types.relative)])
     centres = centres[family]

@@ -46,8 +46,8 @@ def simulated_split(rng: np.random.Generator) -> Split:
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
         named = list(range(types.states.shape[1]))
-    is_sorted = rng.random() < 0.17
-    is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.1)
+    is_sorted = rng.random() < 0.19
+    is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.06)
     parent_share = min(rng.uniform(0.8, 1.4), 1) if is_whole_batch else rng.uniform(0.02, 0.8)
 
     # The batch also holds types that are outside the parent.
@@ -132,12 +132,14 @@ def _droplets(
         sizes = np.bincount(kinds[:count], minlength=len(closest)) + 0.1
         # Fewer cells lie on the way to a rare type, and few get far towards one that has no cells.
         ratio = sizes[towards[:count]] / sizes[kinds[:count]]
-        moving = rng.random(count) < np.clip(ratio, 0.3, 1) * rng.uniform(0.15, 1)
+        moving = rng.random(count) < np.clip(ratio, 0.5 if is_sorted else 0.3, 1) * rng.uniform(0.15, 1)
         extent = np.where(
             ratio > 0.02, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1, len(closest))[towards[:count]]
         )
-        extent *= 0.75 if is_sorted else 1
-        way[:count] = moving * extent * rng.random(count) ** rng.uniform(1.2, 2.5)
+        steepness = rng.uniform(1.2, 2.5)
+        if is_sorted:  # the sorter has cut through the continuum
+            extent, steepness = rng.uniform(0.3, 0.85), rng.uniform(0.8, 2.2)
+        way[:count] = moving * extent * rng.random(count) ** steepness
     if instrument in ("image", "genes in tissue"):
         touch[:count] = (
             (rng.random(count) < rng.uniform(0.1, 1.3)) * rng.uniform(0.1, 0.45) * rng.random(count)
@@ -145,8 +147,8 @@ def _droplets(
     elif rng.random() < 0.3:
         touch[:count] = rng.random(count) < rng.uniform(0, 0.06)
     is_debris = np.zeros(len(kinds), bool)
-    if instrument in COUNTED and not types.is_fine and len(types.gates) > 2 and rng.random() < 0.12:
-        is_debris[:count] = rng.random(count) < log_uniform(rng, 0.01, 0.4)
+    if instrument in COUNTED and not types.is_fine and len(types.gates) > 2 and rng.random() < 0.16:
+        is_debris[:count] = rng.random(count) < log_uniform(rng, 0.01, 0.6)
     timing = rng.uniform(0.3, 0.7, types.states.shape[1])
     return Droplets(
         kinds,
@@ -169,7 +171,7 @@ def _truth(
     # In cytometry it also lies near the negative cells, since it is set by an unstained control.
     sizes, odds = (
         np.bincount(kind, minlength=len(types.states)) + 1,
-        cells.width_ratio * (1.6 if by_background else 1),
+        cells.width_ratio * (2.2 if by_background else 1),
     )
     odds = np.where(types.states[kind], odds, 1 / odds)
     odds *= np.clip(sizes[kind] / sizes[towards], 1 / 12, 12)[:, None] ** 0.22

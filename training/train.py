@@ -21,7 +21,7 @@ SPLITS_A_PART, PARTS = 6, 2
 LEARNING_RATE, WEIGHT_DECAY = 0.015, 0.01
 MISLABELLED = 0.005
 """Added to the true subset's probability, so that cells which nothing can place don't dominate the loss."""
-STATE_LOSS, F1_LOSS, F1_CELLS = 0.5, 0.5, 4
+STATE_LOSS, SIZE_LOSS, SMALL_SUBSET = 0.5, 0.55, 6
 
 
 def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -36,20 +36,23 @@ def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
 def loss_of(
     weights, example: Example, last: network.Beliefs, rounds_done
 ) -> tuple[jax.Array, network.Beliefs]:
-    """The log loss of subsets and states, and each subset's F1, so that inventing a small one costs too."""
-    cells, gates, elsewhere, truth, positive, say = jax.tree.map(lambda x: x.astype(jnp.float32), example)
+    """The log loss of subsets and of states, and each subset's share of errors."""
+    cells, gates, elsewhere, truth, positive = jax.tree.map(lambda x: x.astype(jnp.float32), example)
     elsewhere = elsewhere.at[2].multiply(rounds_done >= network.ROUNDS_ALONE)
     encoding = network.encoded(jnp, weights, cells)
     beliefs = network.next_beliefs(jnp, weights, encoding, cells, gates, elsewhere, last)
 
-    of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + MISLABELLED) @ say
-    of_states = -jnp.log(1 - jnp.abs(beliefs.positive - positive) + MISLABELLED) @ say
+    shares = cells.weights / cells.weights.sum()
+    of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + MISLABELLED) @ shares
+    of_states = -jnp.log(1 - jnp.abs(beliefs.positive - positive) + MISLABELLED) @ shares
     is_marker, is_subset = cells.of_markers.any(axis=0) * 1.0, gates.subset.max(axis=1)
-    wrong, size = (
-        table[:-1] @ cells.weights for table in (jnp.abs(beliefs.subsets - truth), beliefs.subsets + truth)
+    # Errors count against the subset's size, so that losing or inventing a small one is costly too.
+    errors, sizes, found = (
+        table[:-1] @ cells.weights for table in (jnp.abs(beliefs.subsets - truth), truth, beliefs.subsets)
     )
-    of_f1 = (wrong / (size + F1_CELLS)) @ is_subset / is_subset.sum()
-    return of_subsets + STATE_LOSS * of_states @ is_marker / is_marker.sum() + F1_LOSS * of_f1, beliefs
+    of_sizes = jnp.log1p(errors / (1.5 * sizes + 0.3 * found + SMALL_SUBSET)) @ is_subset / is_subset.sum()
+    loss = of_subsets + STATE_LOSS * of_states @ is_marker / is_marker.sum() + SIZE_LOSS * of_sizes
+    return loss, beliefs
 
 
 @jax.jit
@@ -65,7 +68,7 @@ class Pool:
     """Examples of one padded size, with the beliefs that each has reached."""
 
     def __init__(self, examples: Example, rng: np.random.Generator) -> None:
-        self.examples, self.size = examples, len(examples.say)
+        self.examples, self.size = examples, len(examples.truth)
         self.beliefs = network.Beliefs(
             *(np.zeros(x.shape, np.float32) for x in (examples.truth, examples.positive))
         )

@@ -25,6 +25,8 @@ SEED = 0
 DROPLETS, SUMS, FEWEST_CELLS = 8000, 6000, 50
 SURE = 0.9
 """The probability that a cell needs to be a part of a sum."""
+HELD_OUT = 0.2
+"""The share of cells whose sums train no tree, and so show the votes that a real doublet gets."""
 GENES, FIRST_TREES, TREES = 100, 30, 100
 COARSE, FINE = 12, 4
 """The fewest cells in a leaf: too many to learn real doublets by heart, and few enough for rare pairs."""
@@ -34,9 +36,10 @@ MOST_LOST = 2 / 3
 """A subset with a larger share of suspects can't be told from its own sums, and is not searched."""
 STRAY_SAY = 0.6
 """Strays count for less than their number, since the real doublets are among them."""
-CERTAIN, WORTH = 0.86, 1.6
-"""Only doublets get this many votes. One that is missed costs as much as `WORTH` less one lost cells."""
-NEARLY = 0.8
+CERTAIN = 0.86
+"""Only doublets get this many votes."""
+MISSED_DOUBLET_COST = 1.0  # relative to discarding a single cell
+NEARLY_BEST = 0.8
 CONTRADICTED = 0.7
 """The votes that are enough for a droplet that fails every gate."""
 BREAK_GATES = 2 / 3
@@ -81,12 +84,12 @@ def learn_doublets(
     options = options.updated({"genes": min(options.genes, GENES), "max_features": "sqrt"})
     if not (features := select_features(run, gates, options, rows[real], labels[: len(real)], draws[real])):
         return None
-    reader, is_sum = FeatureReader(run, gates, features), np.arange(len(labels)) >= len(real)
+    reader = FeatureReader(run, gates, features)
     values = np.vstack([reader.read(rows[real]), reader.job(*rows[pairs].T).result()])
     projections, design = projected(values, labels, features, run.threads)
     weights = np.r_[_weights(named, real, stray), np.full(len(pairs), 1 / len(pairs))]
+    unseen = np.r_[np.zeros(len(real), dtype=bool), draws[pairs[:, 0]] < HELD_OUT]
     draws = np.r_[draws[real], np.modf(draws[pairs] @ [1e3, 1e4])[0]]
-    unseen = is_sum & (draws < 0.2)
 
     def forest_on(examples: np.ndarray, trees: int, leaf_cells: int) -> tuple[Forest, np.ndarray]:
         groups = [np.flatnonzero(examples & ~unseen)]
@@ -143,10 +146,10 @@ def threshold(votes: np.ndarray, plain: float, of_sums: np.ndarray) -> float:
     such as T cells with CD56 have.
     """
     observed, top = 1 - _share_below(votes), int(np.searchsorted(GRID, CERTAIN))
-    right = min(observed[top], max(plain / BREAK_GATES, ORDINARY)) / max(of_sums[top], 0.25) * of_sums
-    gain = np.where((GRID >= SUSPECT) & (GRID <= STRICTEST), WORTH * right - observed, 0)
+    right = min(observed[top], ORDINARY + plain / BREAK_GATES) / max(of_sums[top], 0.25) * of_sums
+    gain = np.where((GRID >= SUSPECT) & (GRID <= STRICTEST), (1 + MISSED_DOUBLET_COST) * right - observed, 0)
     # The gain is nearly flat at its top, so the votes that gain about as much are averaged.
-    nearly_best = np.maximum(gain - NEARLY * gain.max(), 0)
+    nearly_best = np.maximum(gain - NEARLY_BEST * gain.max(), 0)
     return float(nearly_best @ GRID / nearly_best.sum()) if gain.max() > 0 else np.inf
 
 
@@ -182,14 +185,14 @@ def _pairs(named: np.ndarray, batches: np.ndarray, gates: list[Gate], draws: np.
         >= FEWEST_CELLS
     ]
     each = min(SUMS, 2 * len(named)) // max(len(kinds), 1) + 1
-    places = np.random.default_rng(SEED).random((each, 2)).T
+    places = np.random.default_rng(SEED).random((2, each))
+    is_held_out = np.arange(each) < HELD_OUT * each
 
-    def at(cells: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    def at(cells: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The cells whose draws come next, so that most pairs stay the same if a few cells are removed."""
         cells = cells[np.argsort(draws[cells])]
+        wanted = np.where(is_held_out, places * HELD_OUT, 1 - places * (1 - HELD_OUT))
         return cells[np.searchsorted(draws[cells], wanted) % len(cells)]
 
-    drawn = [
-        np.column_stack(list(map(at, kind, (places + k / len(kinds)) % 1))) for k, kind in enumerate(kinds)
-    ]
-    return np.vstack([np.empty((0, 2), dtype=np.intp), *drawn])
+    drawn = [list(map(at, kind, (places + k / len(kinds)) % 1)) for k, kind in enumerate(kinds)]
+    return np.hstack([np.empty((2, 0), dtype=np.intp), *drawn]).T

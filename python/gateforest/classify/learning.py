@@ -50,12 +50,12 @@ def learn(
         weights *= cleaning_weights(values, labels, seed)
         examples.roles[chosen[weights == 0]] = Role.NOISE
         chosen, labels, values, weights = (array[weights > 0] for array in (chosen, labels, values, weights))
-    projections, design = projected(values, labels, features, run.threads)
+    targets = examples.targets[chosen][:, classes]
+    projections, design = projected(values, targets, features, run.threads)
     everyone = [np.arange(len(chosen))]
     groups = batch_groups(labels, batches[chosen], examples.draws[chosen]) if options.per_batch else everyone
 
     def forest_for(settings: SplitOptions) -> tuple[Forest, np.ndarray]:
-        targets = examples.targets[chosen][:, classes]
         return grow(
             design,
             labels,
@@ -99,6 +99,7 @@ def _tuning_cells(examples: Examples, batches: np.ndarray) -> np.ndarray:
 def projected(
     values: np.ndarray, labels: np.ndarray, features: list[Feature], threads: int
 ) -> tuple[dict[str, Projection], np.ndarray]:
+    """`labels` are the cells' classes, or a matrix of their probabilities."""
     projections, parts = {}, [values]
     for modality in sorted({feature.modality for feature in features}):
         if len(columns := columns_of(features, modality)) >= FEATURES_TO_PROJECT:

@@ -4,6 +4,7 @@ import gateforest as gf
 import numpy as np
 import pandas as pd
 import pytest
+from gateforest.classify.gating.reading import MAX_SAMPLE_OF_A_BATCH
 from pandas.testing import assert_frame_equal
 
 from tests.classify.blood import HIERARCHY, blood
@@ -102,3 +103,10 @@ def test_a_gate_does_not_go_on_without_the_only_marker_that_tells_it_from_a_sibl
     run = Trained(cells_of(table), "subsets: {T: CD3+ CD27-, naive B: CD19+ CD27-, memory B: CD19+ CD27+}")
     assert run.share("T", "CD4 T", "b") > 0.97
     assert run.share("unmeasured", "memory B", "b", "_status") == 1
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_most_of_the_cells_that_were_read_train_the_forest_of_a_large_batch(seed):
+    table = stain({"T": 20_000, "B": 15_000, "NK": 5000})
+    run = Trained(cells_of(table), seed=seed)
+    assert run.model.metrics["trained"].sum() > 0.75 * MAX_SAMPLE_OF_A_BATCH

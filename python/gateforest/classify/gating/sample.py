@@ -17,6 +17,8 @@ from .reader.description import Description, Measured, bands, describe
 from .reader.panel import NO_PANEL, Panel, count_noise, principal_components
 
 GENES, CELLS_TO_PICK_GENES, CELLS_FOR_BANDS = 400, 6000, 20_000
+SAMPLE_SEED = 2**64
+"""No run has this seed. With the run's own, the sample would be the very cells that its forest holds out."""
 BEST_CELLS = 20
 """Each gate adds this many of its likeliest cells to a sample, which could otherwise miss a rare subset."""
 
@@ -36,7 +38,7 @@ def chosen_cells(
     data: Normalised, rows: np.ndarray, values: np.ndarray, gates: Circuit, most: int
 ) -> np.ndarray:
     """About `most` of the rows, whatever their order. `values` are the gates' markers by `rows`."""
-    chosen = np.argpartition(data.scattered(rows, values), most)[:most]
+    chosen = np.argpartition(data.scattered(rows, values, SAMPLE_SEED), most)[:most]
     if len(rows) > 2 * most:
         scores = (values - values.mean(axis=1, keepdims=True)) / (values.std(axis=1, keepdims=True) + 1e-6)
         odds = expit(1.5 * (2 * gates.positive[:, None] - 1) * gates.marker @ scores) + 1e-6
