@@ -15,7 +15,7 @@ from . import measuring
 from .cell_types import CellTypes, cell_types, passes
 from .measuring import Droplets, log_uniform
 
-INSTRUMENTS = {
+SHARES_OF_INSTRUMENTS = {
     "counts": 0.41,
     "faint": 0.11,
     "normalised": 0.06,
@@ -42,7 +42,7 @@ class Split(NamedTuple):
 
 def simulated_split(rng: np.random.Generator) -> Split:
     types = cell_types(rng)
-    instrument = rng.choice(list(INSTRUMENTS), p=list(INSTRUMENTS.values()))
+    instrument = rng.choice(list(SHARES_OF_INSTRUMENTS), p=list(SHARES_OF_INSTRUMENTS.values()))
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
         named = list(range(types.states.shape[1]))
@@ -56,6 +56,8 @@ def simulated_split(rng: np.random.Generator) -> Split:
         np.vstack([types.states, outside])[:, named],
         np.r_[types.family, types.family.max() + np.arange(1, 4)],
     )
+    # One array holds the parent's `count` cells, then cells outside it, then a few of each type that stand
+    # for other batches. `batch` lists the rows that stand for the whole batch.
     kinds, usual_shares = _parents_cells(rng, types, is_sorted)
     count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]

@@ -87,7 +87,7 @@ def calibrated(learnt: Learnt, examples: Examples, votes: np.ndarray) -> Learnt:
     """`votes` are the forest's for the examples."""
     used, learner = examples.with_role(Role.CALIBRATION), learnt.learner
     targets = examples.targets[used][:, learner.classes].astype(float)
-    calibration = Calibration.fit(votes[used].astype(float), targets, np.ones(len(targets)))
+    calibration = Calibration.fit(votes[used].astype(float), targets)
     return replace(learnt, learner=replace(learner, calibration=calibration))
 
 

@@ -28,6 +28,7 @@ def state_gates(
 ) -> SplitGates:
     """A marker keeps the thresholds that the splits have `shared`, unless an earlier run's are `known`."""
     cuts: Cuts = {}
+    shared = {key: replace(cut, centre=(cut.negative + cut.positive) / 2) for key, cut in shared.items()}
     for term in marker_terms(split.children[0].gate):
         channel = markers.channels[term.marker]
         if isinstance(term, Sign) and channel.modality != META:

@@ -110,3 +110,33 @@ def test_most_of_the_cells_that_were_read_train_the_forest_of_a_large_batch(seed
     table = stain({"T": 20_000, "B": 15_000, "NK": 5000})
     run = Trained(cells_of(table), seed=seed)
     assert run.model.metrics["trained"].sum() > 0.75 * MAX_SAMPLE_OF_A_BATCH
+
+
+@pytest.mark.parametrize("gate", ["CD4+ CD14-", "CD19 < 2 CD14-"])
+def test_a_gate_does_not_go_on_without_a_marker_that_keeps_many_cells_out_elsewhere(gate):
+    levels = {"T": {"CD4": 300}, "Monocyte": {"CD4": 200, "CD14": 400}, "B": {"CD19": 300}}
+    sizes = {"T": 300, "Monocyte": 200, "B": 200}
+    cells = cells_of(stain(sizes, levels), stain(sizes, levels, batch="b", seed=1).assign(CD14=0))
+    run = Trained(cells, f"subsets:\n  T: {gate}\n  Monocyte: CD14+\n  B: CD19+\n")
+    assert run.share("unmeasured", "Monocyte", "b", "_status") > 0.98
+    assert min(run.share("B", "B", "b"), run.share("T", "T", "a")) > 0.97
+
+
+def test_the_order_of_the_cells_moves_no_threshold_of_batches_that_are_pooled():
+    sizes = {"T": 12, "B": 8, "NK": 5}
+    table = pd.concat(stain(sizes, seed=level, batch=str(level), background=level) for level in (3, 10, 40))
+    tables = [Trained(cells_of(cells)).model.thresholds for cells in (table, table[::-1])]
+    one, other = (table.set_index(["marker", "batch"])["positive"].sort_index() for table in tables)
+    np.testing.assert_allclose(one, other, atol=0.05)
+
+
+def test_a_state_changes_no_label_and_training_a_branch_again_changes_no_state():
+    data, plain = gf.datasets.simulate(1500), gf.datasets.hierarchy()
+    stated = gf.Hierarchy.from_text(plain.to_text() + "states: {ra: CD45RA+, control: IgG1_control+}")
+    gf.tl.classify(without := data.copy(), plain, batch="batch", trees=10, verbose=False, seed=1)
+    gf.tl.classify(data[:300].copy(), plain, trees=10, verbose=False)  # so that the next run is no rerun
+    gf.tl.classify(data, stated, batch="batch", trees=10, verbose=False, seed=1)
+    np.testing.assert_array_equal(data.obs["celltype_prob"], without.obs["celltype_prob"])
+    before = data.obs["celltype_is_ra"].copy()
+    gf.tl.classify(data, stated, batch="batch", trees=10, verbose=False, seed=1, branch="CD4 T")
+    assert data.obs["celltype_is_ra"].equals(before)

@@ -51,7 +51,10 @@ class BatchReader:
     """For cells of one batch with the same markers. Making it runs the rounds that need no other batch."""
 
     def __init__(self, markers: MarkerValues, split: Subset, rows: np.ndarray, sample_size: int) -> None:
-        self.markers, self.split, self.batch = markers, split, int(markers.data.batch[rows[0]])
+        self.markers, self.split = markers, split
+        # Cells that are pooled from small batches are read as if they were all in the largest.
+        sizes, names = np.bincount(markers.data.batch[rows]), markers.data.cells.batches.names
+        self.batch = min(range(len(sizes)), key=lambda batch: (-sizes[batch], names[batch]))
         gates = [child.gate for child in split.children if child.gate is not None]
         terms = sorted({term for gate in gates for term in marker_terms(gate)}, key=str)
         terms = [term for term in terms if not markers.lacks(markers.channels[term.marker], rows[:1])[0]]
@@ -75,7 +78,7 @@ class BatchReader:
             values = [markers.values[channel][rows] for channel, _ in self.stains]
             values += [self._compared(term, rows) for term in comparisons]
             rows = chosen_cells(markers.data, rows, np.array(values), self.circuit, sample_size)
-        self.rows, self.sample = rows, sample_of(markers, self.stains, rows, self.share)
+        self.rows, self.sample = rows, sample_of(markers, self.stains, rows, self.batch, self.share)
         self.cells = self.sample.description
         for term in comparisons:
             self.cells = self.cells.with_given(self.inputs.index(term), self._compared(term, rows))
@@ -144,7 +147,7 @@ class BatchReader:
                 sides[0] *= all_sides[1, self.channels.index(channel)]
             by_panel = floor[i] + np.array([0, 0.7 * contrast[i]])
             expected = certainty * elsewhere[:2, i] + (1 - certainty) * by_panel
-            values, key = self.markers.values[channel][self.rows], (channel, self.batch)
+            values, key = self.markers.as_in_batch(channel, self.rows, self.batch), (channel, self.batch)
             cut = Cut.between(values, sides, expected * unit, unit, gene=channel.modality == RNA)
             cuts[key] = cuts[key].with_bright(cut.centre) if bright else cut
         return cuts

@@ -67,6 +67,18 @@ class MarkerValues:
             return float(self.registration.units[channel.columns[batch]])
         return 1.0 if channel.modality == RNA else self._unit(channel)
 
+    def background_shift(self, rows: np.ndarray, batch: int, columns: np.ndarray) -> np.ndarray | float:
+        """Cells by antibodies: what gives the cells of other batches the background of this one."""
+        if self.registration is None or ((batches := self.data.batch[rows]) == batch).all():
+            return 0.0
+        negative = self.registration.negative[:, columns]
+        return (negative[batch] - negative[batches]).astype(np.float32)
+
+    def as_in_batch(self, channel: Channel, rows: np.ndarray, batch: int) -> np.ndarray:
+        columns = np.array(channel.columns[batch : batch + 1])
+        shift = self.background_shift(rows, batch, columns) if channel.modality == PROTEIN else 0.0
+        return self.values[channel][rows] + np.ravel(np.float32(shift))
+
     def is_dead(self, marker: Marker) -> bool:
         return self.channels[marker] in self.dead
 
@@ -142,12 +154,10 @@ class MarkerValues:
         """The cells of one batch or of all, with the doublets that were set aside later."""
         return np.flatnonzero(self._usable & (True if batch is None else self.data.batch == batch))
 
-    def _panel(self, batch: int) -> tuple[np.ndarray, Panel]:
-        """The batch's antibodies, without the controls and hashtags that no gate names."""
+    def _panel(self, batch: int, *named: int) -> tuple[np.ndarray, Panel]:
+        """The batch's antibodies, without any controls and hashtags but the `named` columns."""
         wanted = ~unwanted(PROTEIN, tuple(self.channels.features(PROTEIN)))
-        wanted[[c.columns[batch] for c in self.values if c.modality == PROTEIN and c.columns[batch] >= 0]] = (
-            True
-        )
+        wanted[list(named)] = True
         columns, rows = np.flatnonzero(wanted & self.data.measured(PROTEIN)[batch]), self.usable_rows(batch)
         rows = evenly(rows[self.data.present(PROTEIN)[rows]], SAMPLE_CELLS)
 

@@ -48,9 +48,11 @@ def chosen_cells(
     return rows[np.sort(chosen)]
 
 
-def sample_of(markers: MarkerValues, stains: list[Stain], rows: np.ndarray, parent_share: float) -> Sample:
-    data, batch, channels = markers.data, int(markers.data.batch[rows[0]]), [channel for channel, _ in stains]
-    values = np.array([markers.values[channel][rows] for channel in channels]).reshape(-1, len(rows))
+def sample_of(
+    markers: MarkerValues, stains: list[Stain], rows: np.ndarray, batch: int, parent_share: float
+) -> Sample:
+    data, channels = markers.data, [channel for channel, _ in stains]
+    values = np.array([markers.as_in_batch(channel, rows, batch) for channel in channels])
     noise, stickiness = np.zeros((2, *values.shape), np.float32)
     units, in_batch, summary = np.ones(len(stains)), np.empty((4, len(stains))), np.empty((4, len(stains)))
     kinds = [(c.modality == RNA, data.is_counts(c.modality), bright) for c, bright in stains]
@@ -60,12 +62,14 @@ def sample_of(markers: MarkerValues, stains: list[Stain], rows: np.ndarray, pare
             continue
         named = [channel.columns[batch] for channel in channels if channel.modality == name]
         if name == PROTEIN:
-            columns, panel = markers.panel(batch)
-            antibodies = filled(data.read(PROTEIN, rows, columns)).T / panel.units[:, None].astype(np.float32)
+            is_control = unwanted(PROTEIN, tuple(markers.channels.features(PROTEIN)))
+            columns, panel = markers.panel(batch, *sorted({column for column in named if is_control[column]}))
+            antibodies = data.read(PROTEIN, rows, columns) + markers.background_shift(rows, batch, columns)
+            antibodies = filled(antibodies).T / panel.units[:, None].astype(np.float32)
             sticky = panel.stickiness(antibodies)
             features = (antibodies - sticky)[~np.isin(columns, named)]
         else:
-            features = _other_features(markers, name, named, rows)
+            features = _other_features(markers, name, named, rows, batch)
         others += [principal_components(features)] if len(features) else []
 
     for i, channel in enumerate(channels):
@@ -90,12 +94,12 @@ def sample_of(markers: MarkerValues, stains: list[Stain], rows: np.ndarray, pare
     return Sample(describe(measured, stickiness, others, parent_share), units, joined)
 
 
-def _other_features(markers: MarkerValues, name: str, named: list[int], rows: np.ndarray) -> np.ndarray:
+def _other_features(
+    markers: MarkerValues, name: str, named: list[int], rows: np.ndarray, batch: int
+) -> np.ndarray:
     """Features by cells, scaled."""
     data = markers.data
-    usable = data.measured(name)[data.batch[rows[0]]] & ~unwanted(
-        name, tuple(markers.channels.features(name))
-    )
+    usable = data.measured(name)[batch] & ~unwanted(name, tuple(markers.channels.features(name)))
     usable[named] = False
     columns, weights = np.flatnonzero(usable), np.ones(1, np.float32)
     if len(columns) > GENES:

@@ -10,6 +10,7 @@ import numpy as np
 from ...data import PROTEIN, RNA
 from ...data.channels import META, Channel
 from ...data.modality import in_slabs
+from ...data.normalised import evenly
 from ...hierarchy import And, Compare, Gate, Sign, Subset, marker_terms
 from .logic import UNKNOWN, Truth, Verdict, evaluate
 from .markers import MarkerValues, panels, signed_channels
@@ -20,6 +21,8 @@ from .thresholds import FLAT, HAND_SET, VALLEY, Cut, Cuts, completed, given_trut
 CLEAR_DEPTH, CLEAR_SEPARATION, FLATLY = 0.7, 2.5, 0.6
 """A marker with a valley this deep, between populations this far apart, overrules the forest for a cell
 that lies this share of the way from the cut to the wrong population."""
+WITNESSES, MIN_WITNESSES, MAX_EXCLUDED = 20_000, 20, 0.1
+"""A gate goes on without a marker only if that marker keeps out at most this share where it is measured."""
 
 
 class SplitGates:
@@ -39,6 +42,7 @@ class SplitGates:
         self.channels = signed_channels(markers, self.terms)
         members = members[markers.fitted[members]]
         self.sizes = np.bincount(markers.data.batch[members], minlength=len(markers.data.cells.batches))
+        self._witnesses = evenly(members, WITNESSES)
         # A parent without cells gets its thresholds from the whole sample, so that they can be shown.
         self.reading = cache(
             partial(read, markers, split, members if len(members) else markers.usable_rows(None))
@@ -55,7 +59,10 @@ class SplitGates:
         """With the thresholds that all splits share. The levels that align its forest don't change."""
         cuts = {
             key: replace(
-                cut, negative=given.negative, positive=given.positive, bright=given.bright + 0 * cut.bright
+                cut,
+                negative=given.negative,
+                positive=given.positive,
+                bright=cut.bright if np.isnan(cut.bright) else given.bright,
             )
             for key, cut in self.cuts.items()
             if (given := shared.get(key)) and cut.source != HAND_SET and key not in self.final
@@ -138,7 +145,8 @@ class SplitGates:
             truth, channel = self.truth(term, rows), self.channel(term)
             if isinstance(term, Compare):
                 return truth
-            above = self.aligned(channel, rows, self.markers.values[channel][rows]) > 2
+            values = self.markers.values[channel]
+            above = self._by_batch(channel, rows, lambda _, cut, part: values[part] > cut.centre) == 1
             return np.where(truth == UNKNOWN, above != (term.sign == "-"), truth)
 
         value, measured = evaluate(self.gates[0], decided)
@@ -246,9 +254,20 @@ class SplitGates:
             if in_some_batch and any(usable := without_markers(self.gates, have, self.markers.is_dead)):
                 only_dead = all(self.markers.is_dead(t.marker) for t in truths if t.marker not in have)
                 for k, gate in enumerate(usable):
+                    if gate and not only_dead and not self._is_enough(gate, self.gates[k]):
+                        gate = None
                     value[at, k] = evaluate(gate, lambda term: truths[term][at]).value if gate else 0  # noqa: B023
                     measured[at, k] = bool(gate) or only_dead
         return Verdict(value, measured)
+
+    def _is_enough(self, remainder: Gate, whole: Gate) -> bool:
+        """Whether the cells that have all of the gate's markers show that it can do without some."""
+        if Reducer({term.marker for term in marker_terms(remainder)}.__contains__)(whole):
+            return True
+        truth = cache(lambda term: self.truth(term, self._witnesses))
+        value, measured = evaluate(whole, truth)
+        passing = value[measured & (evaluate(remainder, truth).value == 1)]
+        return len(passing) >= MIN_WITNESSES and bool(np.mean(passing == 0) <= MAX_EXCLUDED)
 
     def _by_batch(
         self, channel: Channel, rows: np.ndarray, compute: Callable[[int, Cut, np.ndarray], np.ndarray]

@@ -23,7 +23,7 @@ Weights = Mapping[str, Array]
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 ROUNDS, ROUNDS_ALONE = 5, 2
 """A batch is read alone at first. From then on it knows the other batches' levels."""
-WIDTH, STATE = 24, 12
+WIDTH, SCORES = 24, 12
 LAYERS = {
     "cell": (CELL_FEATURES, 40),
     "marker": (MARKER_FEATURES, 40),
@@ -34,19 +34,22 @@ LAYERS = {
     "negative": (WIDTH, WIDTH),
     "cell_term": (6, WIDTH),
     "term": (22, WIDTH),
-    "term_scores": (WIDTH, STATE),
+    "term_scores": (WIDTH, SCORES),
     "subset": (26, 32),
-    "subset_state": (32, STATE),
-    "population": (2 * STATE + 7, 32),
-    "rivalry": (2 * STATE, 32),
+    "subset_state": (32, SCORES),
+    "population": (2 * SCORES + 7, 32),
+    "rivalry": (2 * SCORES, 32),
     "subset_score": (32, 1),
-    "stray": (STATE + 8, 16),
-    "stray_population": (2 * STATE + 7, 16),
+    "stray": (SCORES + 8, 16),
+    "stray_population": (2 * SCORES + 7, 16),
     "stray_score": (16, 1),
-    "state": (WIDTH + STATE // 2 + 2, 16),
+    "state": (WIDTH + SCORES // 2 + 2, 16),
     "state_score": (16, 1),
 }
-"""Each layer's inputs and outputs. Its array is outputs by inputs, with a last column for the bias."""
+"""Each layer's inputs and outputs. Its array is outputs by inputs, with a last column for the bias.
+
+The numbers of inputs count the features that the functions at the end of this file give.
+"""
 
 
 class Beliefs(NamedTuple):
@@ -97,6 +100,7 @@ def next_beliefs(
     cell_terms, of_terms = _term_statistics(xp, cells, gates, last.subsets)
     cell_classes, of_classes = _class_statistics(xp, cells, last.subsets, members)
 
+    # Terms by cells: how well each cell fits each term. `started` is 0 in the first round, and then 1.
     levels = layer("cell_levels", cell_levels * started) + layer("marker_levels", marker_levels * started)
     markers = relu(encoding + levels)
     is_positive = gates.positive[:, None]
@@ -104,9 +108,10 @@ def next_beliefs(
     terms += (gates.marker * (1 - is_positive)) @ layer("negative", markers)
     terms += layer("cell_term", cell_terms * started) + layer("term", of_terms * started, _roles(xp, gates))
     scores = layer("term_scores", relu(terms))
-    strict, loose = scores[: STATE // 2], scores[STATE // 2 :]
+    strict, loose = scores[: SCORES // 2], scores[SCORES // 2 :]
 
-    # Odds for add up over "or", and odds against over "and", so a gate is as good as its worst clause.
+    # Subsets by cells. The strict scores are joined by the gate's logic, and the loose ones are averaged.
+    # Odds for add up over "or", and odds against over "and", so each layer inverts them for the next.
     odds = xp.exp(xp.clip(strict, -10, 10))
     for matrix in gates.layers:
         odds = 1 / (matrix @ odds + 1e-7)
@@ -114,24 +119,26 @@ def next_beliefs(
     averages = [_shares(xp, side, 1) @ loose for side in sides]
     exists = xp.max(gates.subset, axis=1)[:, None]
     hidden = layer("subset", xp.log(odds), *averages, cell_classes[:, :-1] * started)
-    state = layer("subset_state", relu(hidden))
+    fit = layer("subset_state", relu(hidden))
 
-    strengths = xp.exp(xp.clip(state, -12, 12)) * exists
-    rivals = xp.log((1 - xp.eye(len(exists), dtype=state.dtype)) @ strengths + 1e-3)
+    # Each subset is weighed against its siblings, for the cell and for the subset's typical members.
+    strengths = xp.exp(xp.clip(fit, -12, 12)) * exists
+    rivals = xp.log((1 - xp.eye(len(exists), dtype=fit.dtype)) @ strengths + 1e-3)
     best = xp.log(xp.sum(strengths, axis=1, keepdims=True))
     everyone = _shares(xp, cells.weights, 0)
 
     def typical(values: Array, of: Array) -> Array:
         return xp.sum(values * of, axis=2) * started
 
-    population = typical(state, members[:-1]), typical(rivals, members[:-1]), of_classes[:, :-1] * started
-    hidden = layer("rivalry", state, rivals) + layer("population", *population)
-    subsets = layer("subset_score", relu(hidden))[0] + state[0]
+    population = typical(fit, members[:-1]), typical(rivals, members[:-1]), of_classes[:, :-1] * started
+    hidden = layer("rivalry", fit, rivals) + layer("population", *population)
+    subsets = layer("subset_score", relu(hidden))[0] + fit[0]
     population = typical(best, members[-1:]), best @ everyone, of_classes[:, -1:] * started
     hidden = layer("stray", best, cell_classes[:, -1:] * started) + layer("stray_population", *population)
     logits = xp.concatenate([subsets - 1e4 * (1 - exists), layer("stray_score", relu(hidden))[0]])
     probabilities = xp.exp(_log_softmax(xp, logits))
 
+    # Markers by cells: who is positive, from the marker itself and from what the cell's subset implies.
     signs = 2 * gates.positive - 1
     wishes = ((gates.subset * gates.needed * side) @ gates.marker for side in (signs > 0, signs < 0))
     implied = xp.stack([wish.T @ probabilities[:-1] for wish in wishes]) * 2
