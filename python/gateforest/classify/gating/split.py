@@ -40,6 +40,8 @@ class SplitGates:
         self.gates = [child.gate for child in split.children if child.gate is not None]
         self.terms = list(dict.fromkeys(term for gate in self.gates for term in marker_terms(gate)))
         self.channels = signed_channels(markers, self.terms)
+        for term in (term for term in self.terms if isinstance(term, Compare)):
+            markers.compare(term, members[:0])  # a faulty comparison is refused even if no cell is read
         members = members[markers.fitted[members]]
         self.sizes = np.bincount(markers.data.batch[members], minlength=len(markers.data.cells.batches))
         self._witnesses = evenly(members, WITNESSES)
