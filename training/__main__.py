@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import loky
 import numpy as np
@@ -11,16 +12,27 @@ from gateforest.classify.gating.reader.network import WEIGHTS_FILE
 
 from .examples import Example, examples
 
-SPLITS, STEPS, SPLITS_A_TASK = 48_000, 54_000, 500
+SPLITS_A_TASK = 500
 
 
-def simulated(seed: int, splits: int) -> list[Example]:
+class Stage(NamedTuple):
+    splits: range
+    steps: int
+    learning_rate: float
+    foreign_share: float
+    """Of the splits, those in which most cells have no gate."""
+
+
+STAGES = Stage(range(48_000), 54_000, 0.015, 0), Stage(range(48_000, 62_000), 5000, 0.003, 0.17)
+
+
+def simulated(seed: int, stage: Stage) -> list[Example]:
     """One `Example` for each size, with the splits on a new first axis."""
     from jax import tree
 
-    tasks = [range(start, min(start + SPLITS_A_TASK, splits)) for start in range(0, splits, SPLITS_A_TASK)]
+    tasks = [stage.splits[i : i + SPLITS_A_TASK] for i in range(0, len(stage.splits), SPLITS_A_TASK)]
     with loky.ProcessPoolExecutor() as processes:
-        by_size = list(zip(*processes.map(partial(examples, seed), tasks), strict=True))
+        by_size = list(zip(*processes.map(partial(examples, seed, stage.foreign_share), tasks), strict=True))
     return [tree.map(lambda *arrays: np.stack(arrays), *chain(*by_size.pop(0))) for _ in range(len(by_size))]
 
 
@@ -29,14 +41,14 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(prog="./run train", description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--splits", type=int, default=SPLITS)
-    parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
     arguments = parser.parse_args()
-    print(f"Simulating {arguments.splits:,} splits", flush=True)
-    np.savez(
-        arguments.out, **trained(simulated(arguments.seed, arguments.splits), arguments.steps, arguments.seed)
-    )
+    weights = None
+    for stage in STAGES:
+        print(f"Simulating {len(stage.splits):,} splits", flush=True)
+        rng = np.random.default_rng(arguments.seed)
+        weights = trained(weights, simulated(arguments.seed, stage), stage.steps, stage.learning_rate, rng)
+    np.savez(arguments.out, **weights)
     print(f"Wrote {arguments.out}")
 
 

@@ -41,13 +41,15 @@ def passed(state: np.ndarray, gates: list[Gate]) -> list[int]:
     return np.flatnonzero(passes(state, gates)).tolist()
 
 
-def cell_types(rng: np.random.Generator) -> CellTypes:
-    if rng.random() < 0.05:
+def cell_types(rng: np.random.Generator, *, foreign: bool) -> CellTypes:
+    """In a `foreign` sample, such as a solid tissue under gates for blood, most types have no gate."""
+    if not foreign and rng.random() < 0.05:
         return _lone_marker(rng)
-    quadrants = rng.random() < 0.42
-    is_fine = rng.random() < (0.8 if quadrants else 0.2)
+    quadrants = not foreign and rng.random() < 0.42
+    is_fine = not foreign and rng.random() < (0.8 if quadrants else 0.2)
     is_continuum = rng.random() < (0.85 if is_fine else 0.2)
     states = _quadrants(rng) if quadrants else _lineages(rng)
+    states = states[: rng.integers(1, 5)] if foreign else states
     gates = _gates(rng, states, naming=rng.choice([0.7, 1]) if quadrants else rng.uniform(0.2, 0.9))
     states = _with_second_markers(rng, states, gates)
     subsets = len(gates)
@@ -60,7 +62,7 @@ def cell_types(rng: np.random.Generator) -> CellTypes:
         types.append((variant, subset, subset))
 
     # Strays are unrelated types, and look-alikes that break one clause of a gate.
-    for family in range(subsets, subsets + rng.poisson(0.25 if is_fine else 1.2)):
+    for family in range(subsets, subsets + rng.poisson(6 if foreign else 0.25 if is_fine else 1.2)):
         types.append((rng.random(states.shape[1]) < rng.choice([0, 1.2]) / states.shape[1], subsets, family))
     for subset in rng.integers(subsets, size=rng.poisson(0.2 if is_continuum else 0.5)):
         state = states[subset].copy()

@@ -40,8 +40,8 @@ class Split(NamedTuple):
     """Markers by cells: the true states."""
 
 
-def simulated_split(rng: np.random.Generator) -> Split:
-    types = cell_types(rng)
+def simulated_split(rng: np.random.Generator, *, foreign: bool = False) -> Split:
+    types = cell_types(rng, foreign=foreign)
     instrument = rng.choice(list(SHARES_OF_INSTRUMENTS), p=list(SHARES_OF_INSTRUMENTS.values()))
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
@@ -58,7 +58,7 @@ def simulated_split(rng: np.random.Generator) -> Split:
     )
     # One array holds the parent's `count` cells, then cells outside it, then a few of each type that stand
     # for other batches. `batch` lists the rows that stand for the whole batch.
-    kinds, usual_shares = _parents_cells(rng, types, is_sorted)
+    kinds, usual_shares = _parents_cells(rng, types, is_sorted, 2 if foreign else 0.4)
     count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
     cells = _droplets(rng, types, kinds, count, instrument, is_sorted)
@@ -97,12 +97,14 @@ def simulated_split(rng: np.random.Generator) -> Split:
 
 
 def _parents_cells(
-    rng: np.random.Generator, types: CellTypes, is_sorted: bool
+    rng: np.random.Generator, types: CellTypes, is_sorted: bool, stray_size: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's type, and the types' shares in other batches. Subsets may be rare, absent or sorted."""
     strays = types.subset == len(types.gates)
     by_family = np.exp(rng.normal(0, rng.uniform(0.5, 1.5 if types.is_fine else 2.1), types.family.max() + 1))
-    shares = by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, 0.4, 1)
+    shares = (
+        by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, stray_size, 1)
+    )
     usual = shares * rng.lognormal(0, log_uniform(rng, 0.5, 2.5), len(shares))
     is_there = (rng.random(len(types.gates) + 1) > (0.08 if types.is_fine else 0.2)) | (
         np.arange(len(types.gates) + 1) == len(types.gates)

@@ -18,7 +18,7 @@ from .examples import Example
 
 SPLITS_A_PART, PARTS = 6, 2
 """The parts of a step run side by side."""
-LEARNING_RATE, WEIGHT_DECAY = 0.015, 0.01
+WEIGHT_DECAY = 0.01
 MISLABELLED = 0.005
 """Added to the true subset's probability, so that cells which nothing can place don't dominate the loss."""
 STATE_LOSS, SIZE_LOSS, SMALL_SUBSET = 0.5, 0.55, 6
@@ -89,10 +89,12 @@ class Pool:
         return float(loss), gradient
 
 
-def trained(examples: list[Example], steps: int, seed: int) -> dict[str, np.ndarray]:
-    rng = np.random.default_rng(seed)
-    pools, weights = [Pool(of_a_size, rng) for of_a_size in examples], first_weights(rng)
-    schedule = optax.warmup_cosine_decay_schedule(0, LEARNING_RATE, steps // 20, steps, LEARNING_RATE / 100)
+def trained(
+    weights, examples: list[Example], steps: int, rate: float, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """Goes on from the `weights`, or starts from random ones if they are None."""
+    pools, weights = [Pool(of_a_size, rng) for of_a_size in examples], weights or first_weights(rng)
+    schedule = optax.warmup_cosine_decay_schedule(0, rate, steps // 20, steps, rate / 100)
     optimiser = optax.chain(
         optax.clip_by_global_norm(2), optax.contrib.muon(schedule, beta=0.9, weight_decay=WEIGHT_DECAY)
     )

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from ..data import PROTEIN, RNA
+from ..data.channels import META
 from ..hierarchy import Compare, Gate, Sign, SplitOptions
 from .examples import capped, cell_draws, class_order
 from .features import FeatureReader
@@ -164,9 +165,14 @@ def _weights(named: np.ndarray, real: np.ndarray, stray: int) -> np.ndarray:
     return say[named[real]] / np.bincount(named[real])[named[real]]
 
 
-def _looks_like_a_third(one: int, other: int, gates: list[Gate]) -> bool:
-    """Whether two subsets' markers together make a third, as those of NK and T cells make NK T cells."""
-    positive = {marker for k in (one, other) if gates for marker in wanted_positive(gates[k])}
+def _looks_like_one_cell(one: int, other: int, gates: list[Gate]) -> bool:
+    """Whether two subsets have the same positive markers, or together those of a third, as NK T cells do."""
+    if not gates:
+        return False
+    first, second = ({m for m in wanted_positive(gates[k]) if m.modality != META} for k in (one, other))
+    if first == second:
+        return True
+    positive = first | second
 
     def truth(term: Sign | Compare) -> np.ndarray:
         return np.array([float((term.marker in positive) != (isinstance(term, Sign) and term.sign == "-"))])
@@ -176,7 +182,7 @@ def _looks_like_a_third(one: int, other: int, gates: list[Gate]) -> bool:
 
 def _pairs(named: np.ndarray, batches: np.ndarray, gates: list[Gate], draws: np.ndarray) -> np.ndarray:
     """The positions of two cells of one batch and different subsets, as many for each kind of pair."""
-    wanted = [pair for pair in combinations(np.unique(named), 2) if not _looks_like_a_third(*pair, gates)]
+    wanted = [pair for pair in combinations(np.unique(named), 2) if not _looks_like_one_cell(*pair, gates)]
     kinds = [
         cells
         for batch in np.unique(batches)

@@ -12,6 +12,8 @@ from .outcome import sole_gate
 from .run import Run
 
 BORROW_BELOW = 100
+CONFIDENT = 0.7
+"""Only cells with this probability count towards the fewest that a subset needs."""
 
 
 class Role(IntEnum):
@@ -133,7 +135,7 @@ class Examples:
         likeliest = np.where(targets.any(axis=1), targets.argmax(axis=1), gated)[fitted]
         roles = np.full(len(rows), Role.EXTERNAL, dtype=np.int8)
         roles[fitted] = hold_out(likeliest, draws[fitted], options.hold_out)
-        sizes = np.bincount(targets.argmax(axis=1), fitted & targets.any(axis=1), targets.shape[1])
+        sizes = (targets[fitted] >= CONFIDENT).sum(axis=0)
         return cls(rows, draws, gated, targets, roles, sizes[:-1] < options.min_cells)
 
     @property

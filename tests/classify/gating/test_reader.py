@@ -41,7 +41,7 @@ def test_cells_get_their_subset_and_their_states(read):
 
 
 def test_the_probabilities_are_calibrated(read):
-    probability = np.concatenate([own.subsets.max(axis=0)[:200] for _, own in read])
+    probability = np.concatenate([own.calibrated.max(axis=0)[:200] for _, own in read])
     right = np.concatenate([(own.subsets.argmax(axis=0) == split.subset)[:200] for split, own in read])
     assert np.abs(np.bincount((probability * 10).astype(int), right - probability)).sum() < 0.04 * len(right)
     assert right[probability > 0.9].mean() > 0.96

@@ -7,6 +7,7 @@ import numpy as np
 from ...data import RNA
 from ...data.channels import META, Channel
 from ...hierarchy import Compare, Sign, Subset, marker_terms
+from .borders import refined
 from .logic import UNKNOWN, evaluate
 from .markers import MarkerValues
 from .reader import network
@@ -111,7 +112,9 @@ class BatchReader:
         self._run(network.ROUNDS - network.ROUNDS_ALONE, elsewhere)
 
         memberships = np.zeros((len(self.split.children) + 1, len(self.rows)), np.float32)
-        memberships[[*self.gates, -1]] = self._obeying(given)
+        memberships[[*self.gates, -1]] = refined(
+            self._obeying(given), self.cells.values, self.sample.noise, self.sample.zeros
+        )
         values = np.array([self.markers.values[channel][self.rows] for channel in self.channels])
         parts = self.rows, memberships.T, self.channels, values.T, self.sample.others.T
         return self._cuts(elsewhere), BatchReading(self.batch, self.share, *parts)
@@ -135,7 +138,7 @@ class BatchReader:
             return 1 - positive if isinstance(term, Sign) and term.sign == "-" else positive
 
         verdicts = np.array([evaluate(gate, truth).value for gate in self.gates.values()])
-        beliefs = (self.beliefs.subsets + 1e-9) * np.vstack([verdicts > 0, ~(verdicts == 1).any(axis=0)])
+        beliefs = (self.beliefs.calibrated + 1e-9) * np.vstack([verdicts > 0, ~(verdicts == 1).any(axis=0)])
         return beliefs / beliefs.sum(axis=0)
 
     def _cuts(self, elsewhere: np.ndarray) -> Cuts:

@@ -32,6 +32,10 @@ class Sample(NamedTuple):
     """For each marker, what its values were divided by."""
     others: np.ndarray
     """The principal components of the features that no gate names, by cells."""
+    noise: float
+    """The variance from counting, averaged over cells and markers."""
+    zeros: float
+    """The share of values that are their marker's lowest."""
 
 
 def chosen_cells(
@@ -91,7 +95,10 @@ def sample_of(
         in_batch[:, i] = bands(everyone)[:, 0] / units[i]
     measured = Measured(values / units[:, None], noise, is_gene, is_counts, is_bright, in_batch, summary)
     joined = np.vstack([np.empty((0, len(rows)), np.float32), *others])
-    return Sample(describe(measured, stickiness, others, parent_share), units, joined)
+    zeros = float(np.mean(values == values.min(axis=1, keepdims=True)))
+    return Sample(
+        describe(measured, stickiness, others, parent_share), units, joined, float(noise.mean()), zeros
+    )
 
 
 def _other_features(
