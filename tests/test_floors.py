@@ -17,7 +17,6 @@ FLOORS = [
     "names",
     "hierarchy",
     "data",
-    "neighbours",
     "classify",
     "reference",
     "diagnostics",

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from gateforest.neighbours import closest_centres, nearest
+from gateforest.reference.graph import nearest
+from gateforest.reference.graph.neighbours import closest_centres
 from scipy.spatial.distance import cdist
 
 

@@ -1,1 +1,0 @@
-"""The gate reader: a small network, trained on simulated splits, that works on arrays alone."""
