@@ -34,10 +34,10 @@ def test_the_model_gives_the_stored_labels(folder, stored, source, tmp_path):
     )
     for suffix in ("", "_status", "_gated"):
         assert list(stored.obs[f"again{suffix}"]) == list(stored.obs[f"celltype{suffix}"])
-    # One cell of format 2 lies on a tree's threshold, and the processor's rounding decides its side.
-    changes = np.sort(np.abs(stored.obs["again_prob"] - stored.obs["celltype_prob"]).dropna())
-    assert changes[-2 if folder == FORMAT2 else -1] <= 1e-5
-    assert changes[-1] <= 0.01
+    again, before = stored.obs["again_prob"], stored.obs["celltype_prob"]
+    np.testing.assert_allclose(again, before, atol=0.01 if folder == FORMAT2 else 1e-5)
+    # Even the release that wrote format 2 can give one of its cells a probability that differs by 0.002.
+    assert (np.abs(again - before) > 1e-5).sum() <= 1
     assert model.hierarchy == gf.Hierarchy.load(folder / "gates.yaml")
 
 
