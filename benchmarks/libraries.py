@@ -4,15 +4,14 @@ import gateforest as gf
 import numpy as np
 from gateforest.analysis.conditions.testing import moderated_t
 from gateforest.classify.forest.trees import CELLS_A_TREE, WORK_A_TREE, grow
-from gateforest.classify.gating.kernel import k_means
 from gateforest.classify.scoring import auroc
 from gateforest.diagnostics.ranking import rank_sum
 from gateforest.hierarchy import SplitOptions
+from gateforest.neighbours import nearest
 from gateforest.reference import graph
 from gateforest.reference.graph.layout import lay_out
 from pylimma import e_bayes, lm_fit
 from scipy.stats import mannwhitneyu
-from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
@@ -31,8 +30,7 @@ def main(_: list[str]) -> None:
     draws, weights = min(CELLS_A_TREE, int(WORK_A_TREE / 20)), np.ones(len(labels))
     points = graph.side_by_side(embeddings_of(data))
     many = graph.side_by_side(embeddings_of(gf.datasets.simulate(60_000, batches=1)))
-    indices, distances = graph.nearest(points, 20)
-    few = points[:3000]
+    indices, distances = nearest(points, 20)
     own, rest, first = values[:3000], values[3000:6000], labels == 0
     (means, precisions), design = np.random.default_rng(0).random((2, 12, 2000)), np.eye(2).repeat(6, axis=0)
     pairs = {
@@ -43,16 +41,12 @@ def main(_: list[str]) -> None:
             lambda: RandomForestClassifier(max_depth=25, max_samples=draws, n_jobs=2).fit(values, labels),
         ),
         "200 neighbours of 60,000 cells, scikit-learn": (
-            lambda: graph.nearest(many, 200, threads=2),
+            lambda: nearest(many, 200, threads=2),
             lambda: NearestNeighbors(n_neighbors=200, n_jobs=2).fit(many).kneighbors(many),
         ),
         "A UMAP from neighbours, umap-learn": (
             lambda: lay_out(graph.fuzzy_graph(indices[:, 1:], distances[:, 1:]), points, 0),
             lambda: UMAP(20, n_epochs=200, random_state=0, precomputed_knn=(indices, distances)).fit(points),
-        ),
-        "100 k-means of 3,000 cells, scikit-learn": (
-            lambda: [k_means(few, few[:1], np.random.default_rng(i).random(23), 12) for i in range(100)],
-            lambda: [KMeans(24, n_init=1, max_iter=12, random_state=i).fit(few) for i in range(100)],
         ),
         "400 rank-sum tests, SciPy": (lambda: rank_sum(own, rest), lambda: mannwhitneyu(own, rest)),
         "2,000 moderated t-tests, pylimma": (

@@ -10,8 +10,8 @@ import numpy as np
 from anndata import AnnData
 from gateforest.data.normalised import Normalised, evenly
 from gateforest.io.scverse import ScverseData
+from gateforest.neighbours import nearest, unit_rows
 from gateforest.reference import graph
-from gateforest.reference.graph.neighbours import unit_rows
 from gateforest.reference.graph.wnn import CANDIDATES
 from gateforest.workflows.container import Selection
 from sklearn.decomposition import PCA
@@ -86,7 +86,7 @@ def recall(embedding: np.ndarray) -> str:
     """Against a full comparison, on 500 cells."""
     points, rows = unit_rows(embedding), evenly(np.arange(len(embedding)), 500)
     exact = np.array([np.argsort(-(points @ points[row]))[:CANDIDATES] for row in rows])
-    found = graph.nearest(points, CANDIDATES, points[rows]).indices
+    found = nearest(points, CANDIDATES, points[rows]).indices
     return ", ".join(
         f"{shared(exact[:, :k], found[:, :k]):.3f} of {k}" for k in (graph.DEFAULT_K, CANDIDATES)
     )

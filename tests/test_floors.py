@@ -17,6 +17,7 @@ FLOORS = [
     "names",
     "hierarchy",
     "data",
+    "neighbours",
     "classify",
     "reference",
     "diagnostics",

@@ -35,6 +35,7 @@ def test_new_data_is_registered_on_its_own(run):
     assert np.mean(apply(cells_of(new), run.model).columns[""] == new["truth"]) > 0.95
 
 
+@pytest.mark.filterwarnings("ignore:.*fit no subset clearly")  # the threshold cuts into the CD4 T cells
 def test_a_training_batchs_settings_follow_its_cells_and_not_its_name(table):
     hierarchy = HIERARCHY.set_thresholds("CD4", (2.5, 2.9), batch="a").set_landmarks("CD3", (1, 8), batch="a")
     run = Trained(cells_of(table), hierarchy)

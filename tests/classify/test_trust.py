@@ -54,7 +54,7 @@ def test_an_unmeasured_marker_is_one_finding_that_names_it_and_the_batch():
 
 
 def test_findings_come_in_the_order_of_the_cells_at_stake():
-    run = Trained(cells_of(blood(), blood(batch="b", seed=1).drop(columns=["CD27", "CD8"])), HIERARCHY)
+    run = Trained(cells_of(blood(), blood(batch="b", seed=1).drop(columns=["CD27", "CD4"])), HIERARCHY)
     found = findings(run.model.tables["trust"], HIERARCHY)
     assert found["node"].tolist()[:2] == ["T", "B"]
 

@@ -24,7 +24,9 @@ def test_a_block_of_zeros_is_unmeasured_and_named(one_batch):
     classify(one_batch)
     assert "'CD8a' is zero in a whole block" in classify.warnings
     is_t = one_batch.obs["celltype_l1"] == "T"
-    assert set(one_batch.obs["celltype_status"][502:][is_t[502:]]) == {"unmeasured"}
+    block = one_batch.obs[502:][is_t[502:]]
+    assert set(block["celltype_status"][block["truth"].str.startswith("CD8")]) == {"unmeasured"}
+    assert (block["celltype_l2"][~block["truth"].str.startswith("CD8")] == "CD4 T").mean() > 0.9
     assert (one_batch.obs["celltype_status"][:498][is_t[:498]] == "leaf").mean() > 0.8
 
 

@@ -16,6 +16,7 @@ from ..data.normalised import Normalised, evenly
 from ..diagnostics import Inspection
 from ..errors import GateforestError
 from ..hierarchy import Hierarchy, Marker, parse_marker
+from ..neighbours import nearest
 from ..progress import Progress, Step
 from ..reference import Mapped, Reference, graph
 from ..reference.graph.layout import lay_out
@@ -45,7 +46,7 @@ def layout_of(view: Inspection, progress: Progress) -> Layout:
             return Layout(rows[:0], np.empty((0, 2)))
         progress(Step("Laying out the UMAP", 0.5))
         points = graph.side_by_side(embeddings).astype(np.float32)
-        indices, distances = graph.nearest(points, NEIGHBOURS + 1, threads=threads)
+        indices, distances = nearest(points, NEIGHBOURS + 1, threads=threads)
         return Layout(rows, lay_out(graph.fuzzy_graph(indices[:, 1:], distances[:, 1:]), points, 0))
 
 

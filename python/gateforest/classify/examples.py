@@ -5,13 +5,15 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..hierarchy import SplitOptions
+from ..hierarchy import SplitOptions, Subset
 from .gating import SplitGates
 from .gating.logic import Verdict
 from .outcome import sole_gate
 from .run import Run
 
 BORROW_BELOW = 100
+CONFIDENT = 0.7
+"""Only cells with this probability count towards the fewest that a subset needs."""
 
 
 class Role(IntEnum):
@@ -22,6 +24,12 @@ class Role(IntEnum):
     EXTERNAL = 4
     OVERLAP = 5
     NOISE = 6
+
+
+def cell_draws(run: Run, gates: SplitGates | None, rows: np.ndarray, seed: int) -> np.ndarray:
+    """A random number for each cell, which it keeps whatever its place and whoever else is there."""
+    channels = sorted(gates.channels, key=lambda channel: str(channel.marker)) if gates else []
+    return run.data.scattered(rows, (run.markers.values[channel][rows] for channel in channels), seed)
 
 
 def hold_out(gated: np.ndarray, draws: np.ndarray, share: float) -> np.ndarray:
@@ -66,10 +74,6 @@ def batch_groups(labels: np.ndarray, batches: np.ndarray, draws: np.ndarray) -> 
     return groups
 
 
-CONFIDENT = 0.8
-MIN_STRAYS = 3
-
-
 @dataclass
 class Examples:
     """Arrays with one row for each of `rows`. Class numbers are the subsets' positions, then strays."""
@@ -79,7 +83,7 @@ class Examples:
     gated: np.ndarray
     """The subset that the cell's gate or given label names, or -1."""
     targets: np.ndarray
-    """Cells by classes."""
+    """Cells by classes: the probabilities that the forest is to learn. Zeros are a cell without any."""
     roles: np.ndarray
     thin: np.ndarray
     """For each subset, whether it has too few cells to be learnt."""
@@ -88,18 +92,14 @@ class Examples:
     def from_gates(
         cls, gates: SplitGates, rows: np.ndarray, verdicts: Verdict, draws: np.ndarray, options: SplitOptions
     ) -> "Examples":
-        measured = verdicts.measured.all(axis=1)
+        measured = verdicts.measured.any(axis=1)
         gated = np.where(measured, sole_gate(verdicts.value), -1)
-        examples = cls._held_out(rows, draws, gated, gates.markers.fitted[rows], len(gates.gates), options)
-        examples.roles[(examples.roles != Role.EXTERNAL) & ((verdicts.value == 1).sum(axis=1) > 1)] = (
-            Role.OVERLAP
-        )
+        targets = _one_hot(gated, len(gates.gates))
         if options.grow and measured.any():
-            examples.targets = gates.memberships(rows)
-            examples.targets[~measured] = 0
-            examples.thin |= (examples.targets[:, :-1] >= CONFIDENT).sum(axis=0) < min(
-                options.min_cells, MIN_STRAYS
-            )
+            targets = gates.memberships(rows) * measured[:, None]
+        examples = cls._held_out(rows, draws, gated, targets, gates.markers.fitted[rows], options)
+        overlap = (verdicts.value == 1).sum(axis=1) > 1
+        examples.roles[(examples.roles != Role.EXTERNAL) & overlap] = Role.OVERLAP
         # Cells of a subset that can't be learnt must not pass for a sibling's.
         thin = np.flatnonzero(examples.thin)
         examples.targets[:, -1] += examples.targets[:, thin].sum(axis=1)
@@ -116,7 +116,9 @@ class Examples:
         subsets: int,
         options: SplitOptions,
     ) -> "Examples":
-        examples = cls._held_out(rows, draws, given, run.markers.fitted[rows], subsets, options)
+        examples = cls._held_out(
+            rows, draws, given, _one_hot(given, subsets), run.markers.fitted[rows], options
+        )
         examples.targets[:, np.flatnonzero(examples.thin)] = 0
         return examples
 
@@ -126,39 +128,41 @@ class Examples:
         rows: np.ndarray,
         draws: np.ndarray,
         gated: np.ndarray,
+        targets: np.ndarray,
         fitted: np.ndarray,
-        subsets: int,
         options: SplitOptions,
     ) -> "Examples":
+        likeliest = np.where(targets.any(axis=1), targets.argmax(axis=1), gated)[fitted]
         roles = np.full(len(rows), Role.EXTERNAL, dtype=np.int8)
-        roles[fitted] = hold_out(gated[fitted], draws[fitted], options.hold_out)
-        targets = (gated[:, None] == np.arange(subsets + 1)).astype(np.float32)
-        return cls(rows, draws, gated, targets, roles, targets[fitted, :-1].sum(axis=0) < options.min_cells)
+        roles[fitted] = hold_out(likeliest, draws[fitted], options.hold_out)
+        sizes = (targets[fitted] >= CONFIDENT).sum(axis=0)
+        return cls(rows, draws, gated, targets, roles, sizes[:-1] < options.min_cells)
 
     @property
     def labels(self) -> np.ndarray:
         return self.targets.argmax(axis=1)
 
-    @property
-    def confident(self) -> np.ndarray:
-        return self.targets.max(axis=1) >= CONFIDENT
+    def with_role(self, role: Role) -> np.ndarray:
+        """A mask of the cells that have this role and a target."""
+        return (self.roles == role) & self.targets.any(axis=1)
 
     def choose_training(self, batches: np.ndarray, most: int) -> np.ndarray:
         """Marks the cells that train, and gives their positions."""
-        labels, free = self.labels, self.confident & (self.roles == Role.UNUSED)
-        strays = labels == len(self.thin)
-        candidates = np.flatnonzero(free if (free & strays).sum() >= MIN_STRAYS else free & ~strays)
-        chosen = candidates[capped(labels[candidates], batches[candidates], self.draws[candidates], most)]
+        candidates = np.flatnonzero(self.with_role(Role.UNUSED))
+        chosen = candidates[
+            capped(self.labels[candidates], batches[candidates], self.draws[candidates], most)
+        ]
         self.roles[chosen] = Role.TRAINED
         return chosen
 
-    def calibration_weights(self, share: float) -> np.ndarray:
-        """The held-out cells, and at their sampling rate all the doubtful ones, which never train."""
-        doubtful = (
-            ~self.confident
-            & (self.targets.sum(axis=1) > 0)
-            & np.isin(self.roles, [Role.UNUSED, Role.CALIBRATION])
-        )
-        if share:
-            self.roles[doubtful] = Role.CALIBRATION
-        return np.where(doubtful, share / 2, 1.0 * (self.confident & (self.roles == Role.CALIBRATION)))
+
+def _one_hot(subset: np.ndarray, subsets: int) -> np.ndarray:
+    return (subset[:, None] == np.arange(subsets + 1)).astype(np.float32)
+
+
+def class_order(split: Subset) -> np.ndarray:
+    """The positions of the subsets and then the strays, in an order that doesn't depend on the file's."""
+    children = split.children
+    return np.r_[
+        sorted(range(len(children)), key=lambda k: (str(children[k].gate), children[k].name)), len(children)
+    ]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data.normalised import evenly
-from ..hierarchy import SplitOptions
-from .examples import Examples, Role, balancing_weights, batch_groups, capped
+from ..hierarchy import SplitOptions, Subset
+from .examples import Examples, Role, balancing_weights, batch_groups, capped, class_order
 from .features import Feature, FeatureReader
 from .forest import Calibration, Forest, Projection
 from .forest.cleaning import cleaning_weights
@@ -23,22 +23,25 @@ FEATURES_TO_PROJECT = 3
 
 @dataclass(frozen=True)
 class Learnt:
-    """`learner` is not calibrated yet."""
-
     learner: Learner
-    reader: FeatureReader
     options: SplitOptions
     importances: np.ndarray
 
 
 def learn(
-    run: Run, gates: SplitGates | None, examples: Examples, options: SplitOptions, seed: int
+    run: Run, split: Subset, gates: SplitGates | None, examples: Examples, options: SplitOptions, seed: int
 ) -> Learnt | None:
-    """None if there is no cell to train on or no feature to learn from."""
+    """Not calibrated yet. None if there is no cell to train on or no feature to learn from."""
     batches = run.data.batch[examples.rows]
     chosen = examples.choose_training(batches, options.max_cells)
-    classes, labels = np.unique(examples.labels[chosen], return_inverse=True)
-    features = select_features(run, gates, options, examples.rows[chosen], labels) if len(chosen) else []
+    order = class_order(split)
+    present, labels = np.unique(examples.targets[chosen][:, order].argmax(axis=1), return_inverse=True)
+    classes = order[present]
+    features = (
+        select_features(run, gates, options, examples.rows[chosen], labels, examples.draws[chosen])
+        if len(chosen)
+        else []
+    )
     if not features:
         return None
     reader = FeatureReader(run, gates, features)
@@ -47,12 +50,23 @@ def learn(
         weights *= cleaning_weights(values, labels, seed)
         examples.roles[chosen[weights == 0]] = Role.NOISE
         chosen, labels, values, weights = (array[weights > 0] for array in (chosen, labels, values, weights))
-    projections, design = projected(values, labels, features, run.threads)
+    targets = examples.targets[chosen][:, classes]
+    projections, design = projected(values, targets, features, run.threads)
     everyone = [np.arange(len(chosen))]
     groups = batch_groups(labels, batches[chosen], examples.draws[chosen]) if options.per_batch else everyone
 
     def forest_for(settings: SplitOptions) -> tuple[Forest, np.ndarray]:
-        return grow(design, labels, weights, groups, settings, seed=seed, threads=run.threads)
+        return grow(
+            design,
+            labels,
+            weights,
+            groups,
+            settings,
+            seed=seed,
+            threads=run.threads,
+            targets=targets,
+            draws=examples.draws[chosen],
+        )
 
     if options.tune and len(held := _tuning_cells(examples, batches)):
         test = with_projections(reader.read(examples.rows[held]), features, projections)
@@ -66,25 +80,26 @@ def learn(
     importances = _credit_features(importances, values, features, projections)
     reliance = (importances * ~np.isnan(values).any(axis=0)).astype(np.float32)
     learner = Learner(features, classes, projections, forest, Calibration(np.empty((0, 0))), reliance)
-    return Learnt(learner, reader, options, importances)
+    return Learnt(learner, options, importances)
 
 
-def calibrated(learner: Learner, examples: Examples, votes: np.ndarray, share: float) -> Learner:
+def calibrated(learnt: Learnt, examples: Examples, votes: np.ndarray) -> Learnt:
     """`votes` are the forest's for the examples."""
-    weights = examples.calibration_weights(share)
-    used = weights > 0
+    used, learner = examples.with_role(Role.CALIBRATION), learnt.learner
     targets = examples.targets[used][:, learner.classes].astype(float)
-    return replace(learner, calibration=Calibration.fit(votes[used].astype(float), targets, weights[used]))
+    calibration = Calibration.fit(votes[used].astype(float), targets)
+    return replace(learnt, learner=replace(learner, calibration=calibration))
 
 
 def _tuning_cells(examples: Examples, batches: np.ndarray) -> np.ndarray:
-    held = np.flatnonzero((examples.roles == Role.CALIBRATION) & examples.confident)
+    held = np.flatnonzero(examples.with_role(Role.CALIBRATION))
     return held[capped(examples.labels[held], batches[held], examples.draws[held], TUNING_CELLS)]
 
 
 def projected(
     values: np.ndarray, labels: np.ndarray, features: list[Feature], threads: int
 ) -> tuple[dict[str, Projection], np.ndarray]:
+    """`labels` are the cells' classes, or a matrix of their probabilities."""
     projections, parts = {}, [values]
     for modality in sorted({feature.modality for feature in features}):
         if len(columns := columns_of(features, modality)) >= FEATURES_TO_PROJECT:

@@ -41,7 +41,6 @@ def split_key(run: Run, split: Subset) -> list[Any]:
         (channels, sorted(str(key) for key in markers.estimated if key[0] in channels)),
         getattr(markers.registration, "method", None),
         markers.fitted,
-        markers.stickiness,
         *(markers.compare(term, slice(None)) for term in on_metadata),  # type: ignore[arg-type]
     ]
 

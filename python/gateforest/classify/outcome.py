@@ -48,7 +48,7 @@ def judged(gates: SplitGates | None, rows: np.ndarray) -> tuple[Verdict, np.ndar
         nothing = Verdict(*np.empty((2, len(rows), 0)))
         return nothing, np.full(len(rows), -1), np.ones(len(rows), dtype=bool)
     verdicts = gates.verdicts(rows)
-    return verdicts, sole_gate(verdicts.value), verdicts.measured.all(axis=1)
+    return verdicts, sole_gate(verdicts.value), verdicts.measured.any(axis=1)
 
 
 def untrained(gated: np.ndarray, subsets: int, measured: np.ndarray) -> Outcome:
@@ -58,11 +58,12 @@ def untrained(gated: np.ndarray, subsets: int, measured: np.ndarray) -> Outcome:
 def by_gates(verdicts: Verdict) -> Outcome:
     """A cell in a gap or an overlap shares half its probability among the gates that it doesn't fail."""
     gated, possible = sole_gate(verdicts.value), verdicts.value > 0
-    measured = verdicts.measured.all(axis=1)
-    choice = np.select([~measured, gated >= 0, possible.any(axis=1)], [UNMEASURED, gated, DOUBT], STRAY)
+    measured = verdicts.measured.any(axis=1)
+    cases = [~measured, gated >= 0, ~verdicts.measured.all(axis=1), possible.any(axis=1)]
+    choice = np.select(cases, [UNMEASURED, gated, UNMEASURED, DOUBT], STRAY)
     shared = 0.5 * possible / np.maximum(possible.sum(axis=1, keepdims=True), 1)
     probabilities = np.where(gated[:, None] >= 0, verdicts.value == 1, shared)
-    probabilities[~measured] = np.nan
+    probabilities[choice == UNMEASURED] = np.nan
     return Outcome(choice, probabilities, gated)
 
 
@@ -77,7 +78,10 @@ def by_forest(
 ) -> Outcome:
     """`votes` is what `learner.votes` gave for the rows."""
     gates = reader.gates
-    measured = votes[1] if gates is None else votes[1] & gates.measurable(rows, reader.gate_channels)
+    measured = (
+        np.ones((len(rows), subsets), bool) if gates is None else gates.measurable(rows, reader.gate_channels)
+    )
+    measured = measured & votes[1][:, None]
 
     def decide(slab: slice) -> tuple[np.ndarray, np.ndarray]:
         probabilities = np.zeros((len(rows[slab]), subsets + 1))
@@ -87,11 +91,12 @@ def by_forest(
             _overrule(probabilities, gates, rows[slab], reader, heirs)
         best = probabilities.argmax(axis=1)
         choice = np.select(
-            [~measured[slab], best == subsets, probabilities.max(axis=1) < min_probability],
-            [UNMEASURED, STRAY, DOUBT],
-            best,
+            [best == subsets, probabilities.max(axis=1) < min_probability], [STRAY, DOUBT], best
         )
-        probabilities[~measured[slab]] = np.nan
+        # A cell that no measured subset takes may belong to one that is unmeasured.
+        usable = measured[slab]
+        unmeasured = np.where(choice < 0, ~usable.all(axis=1), ~usable[np.arange(len(best)), choice.clip(0)])
+        choice[unmeasured], probabilities[unmeasured] = UNMEASURED, np.nan
         return choice.astype(np.int16), probabilities[:, :-1].astype(np.float32)
 
     choice, probabilities = in_slabs(decide, len(rows))

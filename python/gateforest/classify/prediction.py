@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..data import PROTEIN, Cells
-from ..data.channels import Channels
+from ..data.channels import Channel, Channels
 from ..data.normalised import Normalised
 from ..data.screened import Screened
 from ..errors import GateforestError, listing, warn
@@ -17,7 +17,9 @@ from ..threads import repeatable, usable_cores
 from . import notices, outcome
 from .doublets import find_doublets
 from .features import FeatureReader
-from .gating import SplitGates
+from .gating import Cut, MarkerValues, SplitGates
+from .gating.reading import Reading, read_split
+from .gating.sharing import with_those_of
 from .gating.thresholds import HAND_SET, Cuts
 from .model import COLUMNS, Model
 from .outcome import Outcome
@@ -35,15 +37,21 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
         notices.about_start(cells, progress)
         run = restart(cells, model, threads)
         notices.about_input(run, progress, uses_gates=True)
-        doublets = _doublets(run, model)
+        root, top = model.hierarchy.root, None
+        if model.doublets is not None:
+            top = _gates(run, model, model.doublets, root, np.flatnonzero(~run.data.empty))
+        doublets = find_doublets(run, top, model.doublets.learner if model.doublets else None)
         run.markers.fitted &= ~doublets
+        own_gates: dict[str, SplitGates | None] = {}
+        shared: Cuts = {}
         missing: dict[str, None] = {}
         codes = outcome.set_aside(run.data, doublets)
         judged = list(judge_set_aside(run.data, model.hierarchy.root, codes))
 
         def decide(task: Task) -> tuple[Outcome, list[Row], list[str]]:
             split, rows, members = task
-            gates, absent = split_gates(run, model, split, rows[members]), list[str]()
+            own, absent = own_gates.pop(split.name), list[str]()
+            gates = own.with_thresholds(shared) if own else None
             decided = _decide(run, model.split_models[split.name], split, gates, rows, absent)
             return (
                 decided,
@@ -51,7 +59,14 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
                 absent,
             )
 
+        def gates_of(task: Task) -> SplitGates | None:
+            split, rows, members = task
+            return split_gates(run, model, split, rows[members], top if split is root else None)
+
         def decide_all(tasks: list[Task]) -> Iterator[Outcome]:
+            found = run.data.side_by_side(gates_of, tasks, 2)
+            own_gates.update(zip((task[0].name for task in tasks), found, strict=True))
+            shared.update(with_those_of(shared, filter(None, found)))
             for _, (decided, verdicts, absent) in in_pairs(
                 run.data, model.hierarchy, tasks, decide, progress
             ):
@@ -60,7 +75,7 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
                 yield decided
 
         result = walk(model.hierarchy, codes, decide_all)
-        result = with_states(model.hierarchy, result, partial(trained_state_gates, run, model))
+        result = with_states(model.hierarchy, result, partial(trained_state_gates, run, model, shared))
     progress(DONE)
     announce(table(COLUMNS["trust"], judged), model.hierarchy, progress)
     if missing:
@@ -79,39 +94,65 @@ def restart(cells: Cells, model: Model, threads: int | None = None) -> Run:
         marker: _if_present(choice, data, marker, model) for marker, choice in model.hierarchy.markers.items()
     }
     channels = Channels(data, chosen, names, model.settings["bare_modality"])
-    method = model.settings["registration"]
+    method, protein = model.settings["registration"], cells.modalities.get(PROTEIN)
+    same_scale = protein is not None and protein.values == model.settings["values"].get(PROTEIN)
     return Run.start(
         channels,
         model.hierarchy,
         data.usable,
         registration=method,
         threads=threads,
-        landmarks=model.landmarks,
+        landmarks=model.landmarks if same_scale else None,
     )
 
 
-def split_gates(run: Run, model: Model, split: Subset, members: np.ndarray) -> SplitGates | None:
-    """The split's gates on this run's cells, or None if it was trained from given labels."""
-    return _gates(run, model.split_models[split.name], split, members)
+def split_gates(
+    run: Run, model: Model, split: Subset, members: np.ndarray, same: SplitGates | None = None
+) -> SplitGates | None:
+    """The split's gates on this run's cells, or None if it was trained from given labels.
+
+    `same` are its gates on these cells and the doublets, if they were read already.
+    """
+    return _gates(run, model, model.split_models[split.name], split, members, same)
 
 
-def trained_state_gates(run: Run, model: Model, split: Subset, members: np.ndarray) -> SplitGates:
+def trained_state_gates(
+    run: Run, model: Model, shared: Cuts, split: Subset, members: np.ndarray
+) -> SplitGates:
+    """A marker that is no antibody and that no split names keeps the model's threshold in every batch."""
     trained = model.states[split.name]
-    shared = {
-        (run.channels[parse_marker(m)], 0): c for (m, _), c in trained.cuts.items() if c.source != HAND_SET
+    stored = {
+        (channel, batch): cut
+        for channel, cut in _stored_cuts(run, model, trained)
+        for batch in range(len(channel.columns))
+        if channel.modality != PROTEIN and cut.source != HAND_SET
     }
-    return state_gates(run.markers, split, members, _known_cuts(run, trained), shared)
+    return state_gates(run.markers, split, members, stored | shared, known_cuts(run, trained))
 
 
-def _doublets(run: Run, model: Model) -> np.ndarray:
-    if (trained := model.doublets) is None:
-        return find_doublets(run, None, None)
-    gates = _gates(run, trained, model.hierarchy.root, np.flatnonzero(~run.data.empty))
-    return find_doublets(run, gates, trained.learner)
+def _gates(
+    run: Run,
+    model: Model,
+    trained: SplitModel,
+    split: Subset,
+    members: np.ndarray,
+    same: SplitGates | None = None,
+) -> SplitGates | None:
+    def read(markers: MarkerValues, split: Subset, rows: np.ndarray) -> Reading:
+        return same.reading() if same else read_split(markers, split, rows, _stored_cuts(run, model, trained))
+
+    return (
+        SplitGates(run.markers, split, members, known_cuts(run, trained), read)
+        if trained.uses_gates
+        else None
+    )
 
 
-def _gates(run: Run, trained: SplitModel, split: Subset, members: np.ndarray) -> SplitGates | None:
-    return SplitGates(run.markers, split, members, _known_cuts(run, trained)) if trained.uses_gates else None
+def _stored_cuts(run: Run, model: Model, trained: SplitModel) -> list[tuple[Channel, Cut]]:
+    """Those of all training batches, for the modalities whose values are still of the same kind."""
+    kinds = {(name, modality.values) for name, modality in run.data.cells.modalities.items()}
+    cuts = ((run.channels[parse_marker(marker)], cut) for (marker, _), cut in trained.cuts.items())
+    return [(c, cut) for c, cut in cuts if (c.modality, model.settings["values"].get(c.modality)) in kinds]
 
 
 def _decide(
@@ -137,7 +178,8 @@ def _decide(
     return outcome.by_forest(learner, reader, rows, votes, gated, subsets, trained.options.min_probability)
 
 
-def _known_cuts(run: Run, trained: SplitModel) -> Cuts:
+def known_cuts(run: Run, trained: SplitModel) -> Cuts:
+    """Those of the run's batches that the split was trained on."""
     batch_of = {name: batch for batch, name in enumerate(run.channels.setting_names)}
     cuts = {
         (run.channels[parse_marker(m)], batch_of[name]): cut

@@ -13,8 +13,10 @@ from ..errors import GateforestError, listing
 from ..hierarchy import Hierarchy, Subset
 from ..threads import repeatable
 from .examples import Role
+from .gating.thresholds import HAND_SET
 from .model import Model
 from .outcome import DOUBLET, STATUSES, Outcome
+from .prediction import known_cuts
 from .split_model import SplitModel
 from .training import Trainer
 from .walk import Result, Task, walk
@@ -38,6 +40,9 @@ def refit(
                 )
 
         if kept:
+            for split in kept:  # their thresholds stand, and the branch takes them over
+                stored = known_cuts(trainer.run, model.split_models[split.name]).items()
+                trainer.shared = {key: cut for key, cut in stored if cut.source != HAND_SET} | trainer.shared
             set_aside = trainer.set_aside((previous.columns["_status"] == STATUSES[-DOUBLET]).to_numpy())
         else:
             set_aside = trainer.screen()

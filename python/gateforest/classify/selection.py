@@ -5,10 +5,10 @@ import numpy as np
 from ..data import PROTEIN
 from ..data.channels import kind_of
 from ..data.modality import block_moments
-from ..data.normalised import evenly
 from ..errors import GateforestError, listing
 from ..hierarchy import Marker, SplitOptions
 from ..names.matching import match_feature, unwanted
+from .examples import ranks
 from .features import Feature
 from .forest.screening import screen
 from .gating import SplitGates
@@ -51,12 +51,17 @@ def allowed_features(run: Run, options: SplitOptions) -> dict[str, np.ndarray]:
 
 
 def select_features(
-    run: Run, gates: SplitGates | None, options: SplitOptions, rows: np.ndarray, labels: np.ndarray
+    run: Run,
+    gates: SplitGates | None,
+    options: SplitOptions,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    draws: np.ndarray,
 ) -> list[Feature]:
     """`rows` are the training cells, and `labels` their classes."""
     allowed = allowed_features(run, options)
     features = []
-    for channel in dict.fromkeys(map(gates.channel, gates.terms)) if gates else ():
+    for channel in dict.fromkeys(map(gates.channel, sorted(gates.terms, key=str))) if gates else ():
         columns = [column for column in channel.columns if column >= 0]
         usable = channel.modality in allowed and channel not in run.markers.dead
         if usable and allowed[channel.modality][columns].any():
@@ -64,9 +69,7 @@ def select_features(
             features.append((Feature(channel.modality, name, marker=channel.marker.name), columns))
     for feature, columns in features:
         allowed[feature.modality][columns] = False
-    sample = np.sort(
-        np.concatenate([evenly(np.flatnonzero(labels == k), CELLS_A_CLASS) for k in np.unique(labels)])
-    )
+    sample = np.flatnonzero(ranks(labels, draws) < CELLS_A_CLASS)
     chosen = [feature for feature, _ in features]
     for modality, mask in allowed.items():
         names = run.channels.features(modality)

@@ -8,12 +8,12 @@ import pandas as pd
 
 from ..data import PROTEIN
 from ..data.channels import META
-from ..hierarchy import Hierarchy, Subset, marker_terms
+from ..hierarchy import And, Gate, Hierarchy, Not, Sign, Subset, marker_terms
 from ..hierarchy.tree import State
 from .gating import SplitGates
-from .gating.joint import fit_split
 from .gating.markers import MarkerValues
-from .gating.thresholds import Cuts, hand_set
+from .gating.reading import read_split
+from .gating.thresholds import Cuts, completed
 from .walk import Result
 
 
@@ -24,28 +24,47 @@ def state_cells(hierarchy: Hierarchy, state: State, members: Callable[[Subset], 
 
 
 def state_gates(
-    markers: MarkerValues,
-    split: Subset,
-    rows: np.ndarray,
-    known: Cuts | None = None,
-    shared: Cuts | None = None,
+    markers: MarkerValues, split: Subset, rows: np.ndarray, shared: Cuts, known: Cuts | None = None
 ) -> SplitGates:
-    """Only antibodies get thresholds for each batch, since a whole batch may well be in the state.
+    """A marker keeps the thresholds that the splits have `shared`, unless an earlier run's are `known`."""
+    cuts: Cuts = {}
+    shared = {key: replace(cut, centre=(cut.negative + cut.positive) / 2) for key, cut in shared.items()}
+    for term in marker_terms(split.children[0].gate):
+        channel = markers.channels[term.marker]
+        if isinstance(term, Sign) and channel.modality != META:
+            keys = [(channel, batch) for batch, column in enumerate(channel.columns) if column >= 0]
+            found = {
+                key: cut
+                for key in keys
+                if (cut := (known or {}).get(key) or cuts.get(key) or shared.get(key))
+            }
+            if len(found) < len(keys) or (
+                term.sign == "++" and any(np.isnan(c.bright) for c in found.values())
+            ):
+                for key, cut in _read_alone(markers, term).items():
+                    found[key] = found[key].with_bright(cut.bright) if key in found else cut
+            cuts |= found
+    return SplitGates(
+        markers, split, rows, completed(markers, split, list({c: 0 for c, _ in cuts}), cuts) | (known or {})
+    )
 
-    Other markers get one for all batches: from these cells, or else a model's, which are `shared`.
+
+def _read_alone(markers: MarkerValues, term: Sign) -> Cuts:
+    """From all cells, since a state's own may all be positive.
+
+    Only antibodies get thresholds for each batch, since a whole batch may well be in the state.
     """
-    unstained = [markers.channels[term.marker] for term in marker_terms(split.children[0].gate)]
-    unstained = [channel for channel in unstained if channel.modality not in (PROTEIN, META)]
-    if shared is None:
-        fitted = rows[markers.fitted[rows]]
-        shared = fit_split(markers, split, fitted, pooled=True).cuts if unstained else {}
-    cuts = {
-        (channel, batch): cut
-        for (channel, _), cut in shared.items()
-        for batch, column in enumerate(channel.columns)
-        if channel in unstained and column >= 0 and not hand_set(markers, split, channel, batch)
-    }
-    return SplitGates(markers, split, rows, cuts | (known or {}))
+    channel, signs = markers.channels[term.marker], ("+", "-") if term.sign != "++" else ("++", "-")
+    positive, negative = (Sign(term.marker, sign) for sign in signs)
+    gates: list[Gate] = [
+        positive,
+        negative,
+        *[And((Sign(term.marker, "+"), Not(positive)))] * (term.sign == "++"),
+    ]
+    split = Subset("", children=tuple(Subset(str(gate), gate) for gate in gates))
+    pooled, batches = channel.modality != PROTEIN, range(len(channel.columns))
+    cuts = read_split(markers, split, markers.usable_rows(None), pooled=pooled).cuts
+    return {(channel, batch): cut for cut in cuts.values() for batch in batches} if pooled else cuts
 
 
 def with_states(

@@ -11,6 +11,7 @@ from ..hierarchy import SplitOptions, Subset
 from ..tables import Row, table
 from .cross_check import CrossCheck, check_split
 from .examples import Examples, Role
+from .features import FeatureReader
 from .forest.tuning import balanced_accuracy
 from .gating import SplitGates
 from .gating.logic import Verdict
@@ -20,7 +21,7 @@ from .model import COLUMNS
 from .outcome import DOUBT, STRAY, UNMEASURED, Outcome
 from .run import Run
 from .scoring import agreement
-from .split_model import Learner, SplitModel
+from .split_model import SplitModel
 from .trust import Trained, judge_split
 
 
@@ -34,7 +35,6 @@ class SplitRecord:
     gates: SplitGates | None = None
     verdicts: Verdict | None = None
     learnt: Learnt | None = None
-    learner: Learner | None = None
     check: CrossCheck = field(default_factory=CrossCheck)
     rows: dict[str, list[Row]] = field(default_factory=dict)
 
@@ -43,7 +43,9 @@ class SplitRecord:
         choice, rows = decided.choice, self.examples.rows
         if self.learnt is not None:
             self.options = self.learnt.options
-            self.check = check_split(self.learnt.reader, self.examples)
+            self.check = check_split(
+                FeatureReader(run, self.gates, self.learnt.learner.features), self.examples
+            )
         trained = Trained(self._reason(), self.options.min_cells, self.check.failed)
         self.rows = {
             "splits": [self._summary(choice)],
@@ -54,19 +56,27 @@ class SplitRecord:
             "importances": sorted(self._importances(), key=lambda row: -row[-1]),
         }
         named = self.gates.named_cuts() if self.gates else {}
-        model = SplitModel(self.options, self.learner, self.gates is not None, named)
+        model = SplitModel(
+            self.options, self.learnt.learner if self.learnt else None, self.gates is not None, named
+        )
         self.gates = self.verdicts = self.learnt = None
         del self.examples
         return model
 
+    @property
+    def _overlap(self) -> np.ndarray:
+        """A mask of the examples that pass several gates."""
+        passed = 0 if self.verdicts is None else (self.verdicts.value == 1).sum(axis=1)
+        return (passed > 1) & (self.examples.roles != Role.EXTERNAL)
+
     def _summary(self, choice: np.ndarray) -> Row:
         examples, options = self.examples, self.options
         judged = (examples.roles == Role.EVALUATION) & (examples.gated >= 0)
-        accuracy = balanced_accuracy(examples.gated[judged], choice[judged]) if self.learner else np.nan
-        trained = self.learner is not None or options.method == "gate"
+        accuracy = balanced_accuracy(examples.gated[judged], choice[judged]) if self.learnt else np.nan
+        trained = self.learnt is not None or options.method == "gate"
         return (
             *(self.split.name, options.method, trained, self._reason()),
-            *(len(choice), (examples.gated >= 0).sum(), (examples.roles == Role.OVERLAP).sum()),
+            *(len(choice), (examples.gated >= 0).sum(), self._overlap.sum()),
             *((choice == code).sum() for code in (STRAY, DOUBT, UNMEASURED)),
             *(accuracy, self.check.lowest(), self.check.weakest, self.check.verdict),
             *(options.trees, str(options.max_depth), str(options.max_features)),
@@ -74,11 +84,11 @@ class SplitRecord:
 
     def _reason(self) -> str:
         examples = self.examples
-        if self.learner is not None or self.options.method == "gate":
+        if self.learnt is not None or self.options.method == "gate":
             return ""
         if not len(examples.rows):
             return "no cell reached it"
-        if self.verdicts is not None and not self.verdicts.measured.all(axis=1).any():
+        if self.verdicts is not None and not self.verdicts.measured.any(axis=1).any():
             return "a marker that it needs is unmeasured, or positive on no cell"
         if (np.bincount(examples.gated + 1)[1:] >= self.options.min_cells).any() and self.gates is not None:
             least = self.options.min_cells
@@ -93,7 +103,7 @@ class SplitRecord:
     def _metrics(self, choice: np.ndarray) -> Iterator[Row]:
         examples = self.examples
         for role in (Role.EVALUATION, Role.EXTERNAL)[: 1 + (examples.roles == Role.EXTERNAL).any()]:
-            judged = (examples.roles == role) & (examples.gated >= 0) & (self.learner is not None)
+            judged = (examples.roles == role) & (examples.gated >= 0) & (self.learnt is not None)
             for k, child in enumerate(self.split.children):
                 trained = ((examples.roles == Role.TRAINED) & (examples.labels == k)).sum()
                 gated = ((examples.gated == k) & (examples.roles != Role.EXTERNAL)).sum()
@@ -106,7 +116,7 @@ class SplitRecord:
         for k, child in enumerate(self.split.children):
             gated = self.examples.gated == k
             passed = gated if self.verdicts is None else self.verdicts.value[:, k] == 1
-            masks = (np.ones_like(gated), gated, passed & (self.examples.roles == Role.OVERLAP))
+            masks = (np.ones_like(gated), gated, passed & self._overlap)
             counts = [np.bincount(batches[mask], minlength=len(names)) for mask in masks]
             yield from ((self.split.name, child.name, *row) for row in zip(names, *counts, strict=True))
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,15 @@ from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable, usable_cores
 from . import memory, notices, outcome
 from .doublets import find_doublets, learn_doublets
-from .examples import Examples, Role
-from .gating import SplitGates
+from .examples import Examples, Role, cell_draws
+from .features import FeatureReader
+from .gating import MarkerValues, SplitGates
 from .gating.adaptation import fitted_to
 from .gating.logic import Verdict
-from .learning import calibrated, learn
+from .gating.reading import Reading, read_split
+from .gating.sharing import with_those_of
+from .gating.thresholds import Cuts
+from .learning import Learnt, calibrated, learn
 from .model import Model, current_versions
 from .outcome import Outcome
 from .run import Run
@@ -35,6 +40,12 @@ from .walk import Result, Task, in_pairs, walk
 
 MIN_CELLS = 50
 T = TypeVar("T")
+
+
+class Trained(NamedTuple):
+    examples: Examples
+    learnt: Learnt | None = None
+    votes: tuple[np.ndarray, np.ndarray] | None = None
 
 
 def fit(cells: Cells, hierarchy: Hierarchy, **settings: Any) -> tuple[Model, Result]:
@@ -94,18 +105,26 @@ class Trainer:
         self.states: dict[str, SplitModel] = {}
         self.records: list[SplitRecord] = []
         self.doublets: SplitModel | None = None
-        self._top: SplitGates | None = None
+        self._top: Reading | None = None
+        self.shared: Cuts = {}
+        """The thresholds of the markers that the splits so far have named."""
 
     def close(self) -> None:
         self._closer.shutdown(cancel_futures=True)
 
     def screen(self) -> np.ndarray:
-        """Learns the doublets from a first look at the top split. Gives what `set_aside` gives."""
+        """Learns the doublets from the top split. Gives what `set_aside` gives."""
         root = self.hierarchy.root
         if (options := self._options_of(root)).method == "gate":
             return self.set_aside(np.zeros(len(self.run.data.cells), dtype=bool))
         self.progress(Step("Looking for doublets", 0.1))
-        self.doublets, found = self._recalled(partial(self._find_doublets, options), root, options)
+        rows = np.flatnonzero(self.run.markers.fitted)
+        gates = self._gates(root, rows)
+        # The reader leaves doublets among the strays, so the top split need not be read again without them.
+        self._top = gates.reading() if gates else None
+        self.doublets, found = self._recalled(
+            partial(self._find_doublets, gates, rows, options), root, options
+        )
         return self.set_aside(found)
 
     def _options_of(self, split: Subset) -> SplitOptions:
@@ -113,14 +132,24 @@ class Trainer:
         given = self.labels is None and self.run.channels.is_metadata_alone(split)
         return self.defaults.updated(split.options | {"method": "gate"} if given else split.options)
 
-    def _find_doublets(self, options: SplitOptions) -> tuple[SplitModel | None, np.ndarray]:
-        root, rows = self.hierarchy.root, np.flatnonzero(self.run.markers.fitted)
-        if self.labels is None:
-            gates = self._top = SplitGates(self.run.markers, root, rows)
+    def _gates(self, split: Subset, members: np.ndarray) -> SplitGates | None:
+        """With the thresholds that the split finds on its own. None if labels take the place of gates."""
+
+        def read(markers: MarkerValues, split: Subset, rows: np.ndarray) -> Reading:
+            return top or self._recalled(partial(read_split, markers, split, rows), split, rows)
+
+        top = self._top if split is self.hierarchy.root else None
+        return SplitGates(self.run.markers, split, members, read=read) if self.labels is None else None
+
+    def _find_doublets(
+        self, gates: SplitGates | None, rows: np.ndarray, options: SplitOptions
+    ) -> tuple[SplitModel | None, np.ndarray]:
+        if gates is not None:
             memberships = gates.memberships(rows)
         else:
-            given = _given_subset(self.labels[rows], root)
-            gates, memberships = None, given[:, None] == np.arange(len(root.children) + 1)
+            assert self.labels is not None
+            root = self.hierarchy.root
+            memberships = _given_subset(self.labels[rows], root)[:, None] == np.arange(len(root.children) + 1)
         learner = learn_doublets(self.run, gates, rows, memberships, options)
         cuts = gates.named_cuts() if gates else {}
         model = SplitModel(options, learner, gates is not None, cuts) if learner else None
@@ -134,8 +163,7 @@ class Trainer:
 
     def set_aside(self, doublets: np.ndarray) -> np.ndarray:
         """From here on, the doublets shape nothing. For each droplet, why it enters no split, or 0."""
-        if (self.run.markers.fitted & doublets).any():
-            self.run.markers.fitted, self._top = self.run.markers.fitted & ~doublets, None
+        self.run.markers.fitted = self.run.markers.fitted & ~doublets
         codes = outcome.set_aside(self.run.data, doublets)
         notices.about_droplets(codes, self.progress)
         root = self.hierarchy.root
@@ -147,49 +175,80 @@ class Trainer:
         return codes
 
     def decide(self, tasks: list[Task]) -> Iterator[Outcome]:
-        def trained(task: Task) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
-            split, options = task[0], self._options_of(task[0])
+        found = self.run.data.side_by_side(lambda task: self._gates(task[0], task[1][task[2]]), tasks, 2)
+        gates_of = {task[0].name: gates for task, gates in zip(tasks, found, strict=True)}
+        self.shared = with_those_of(self.shared, filter(None, found))
+
+        def decided(task: Task) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
+            split, options, own = task[0], self._options_of(task[0]), gates_of.pop(task[0].name)
+            gates = own.with_thresholds(self.shared) if own else None
+            # What the reader says of a split rests on no other split, so neither does its forest.
+            source = own if options.grow and options.method == "forest" else gates
+            key = split, options, self.seed, *task[1:]
+            trained = self._recalled(
+                partial(self._train, split, options, source, *task[1:]), *key, _cuts(source)
+            )
             return self._recalled(
-                partial(self._train, split, options, *task[1:]), split, options, self.seed, *task[1:]
+                partial(self._record, options, gates, trained, task), *key, _cuts(gates), "record"
             )
 
-        for split, (decided, record, model) in in_pairs(
-            self.run.data, self.hierarchy, tasks, trained, self.progress
+        for split, (outcome_, record, model) in in_pairs(
+            self.run.data, self.hierarchy, tasks, decided, self.progress
         ):
-            self._splits[split.name], self._top = model, None
+            self._splits[split.name] = model
             self.records.append(record)
-            yield decided
+            yield outcome_
 
     def _train(
-        self, split: Subset, options: SplitOptions, rows: np.ndarray, are_members: np.ndarray
-    ) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
-        subsets = len(split.children)
-        members: np.ndarray | slice = slice(None) if are_members.all() else are_members  # to copy nothing
-        # Every split starts a stream of its own, and each cell keeps its draw whoever else is in the parent.
-        draws = np.random.default_rng(self.seed).random(len(self.run.data.cells))[rows[members]]
-        record = SplitRecord(split, options)
-        if self.labels is None:
-            record.gates = self._top or SplitGates(self.run.markers, split, rows[members])
-        verdicts, gated, measured = outcome.judged(record.gates, rows)
-        if record.gates is not None:
-            record.verdicts = Verdict(verdicts.value[members], verdicts.measured[members])
+        self,
+        split: Subset,
+        options: SplitOptions,
+        gates: SplitGates | None,
+        rows: np.ndarray,
+        are_members: np.ndarray,
+    ) -> Trained:
+        subsets, members = len(split.children), _as_index(are_members)
+        draws = cell_draws(self.run, gates, rows[members], self.seed)
+        if gates is not None:
+            verdicts_of_members = Verdict(*(own[members] for own in gates.verdicts(rows)))
             grown = options.updated({"grow": options.grow and options.method == "forest"})
-            record.examples = Examples.from_gates(record.gates, rows[members], record.verdicts, draws, grown)
+            examples = Examples.from_gates(gates, rows[members], verdicts_of_members, draws, grown)
         elif self.labels is None or options.method == "gate":
             raise GateforestError(
                 "A split with `method: gate` can't train from `labels`. It needs its gates."
             )
         else:
             given = _given_subset(self.labels[rows[members]], split)
-            record.examples = Examples.from_labels(self.run, rows[members], given, draws, subsets, options)
+            examples = Examples.from_labels(self.run, rows[members], given, draws, subsets, options)
+        if options.method == "gate":
+            examples.roles[np.isin(examples.roles, [Role.CALIBRATION, Role.EVALUATION])] = Role.UNUSED
+            return Trained(examples)
+        # Gates can vouch for a lone subset. Given labels can't say what it is not.
+        enough = (~examples.thin).sum() >= (1 if gates else min(2, subsets))
+        if not (learnt := learn(self.run, split, gates, examples, options, self.seed) if enough else None):
+            return Trained(examples)
+        votes = learnt.learner.votes(FeatureReader(self.run, gates, learnt.learner.features), rows)
+        return Trained(examples, calibrated(learnt, examples, votes[0][members]), votes)
+
+    def _record(
+        self, options: SplitOptions, gates: SplitGates | None, trained: Trained, task: Task
+    ) -> tuple[Outcome, SplitRecord, Future[SplitModel]]:
+        """Decides for the cells, and judges the split, with the thresholds that the user sees."""
+        (split, rows, _), members = task, _as_index(task[2])
+        verdicts, gated, measured = outcome.judged(gates, rows)
+        record = SplitRecord(split, options, gates=gates, learnt=trained.learnt)
+        record.examples = trained.examples
+        if gates is not None:
+            record.verdicts = Verdict(verdicts.value[members], verdicts.measured[members])
+            record.examples = replace(trained.examples, gated=np.where(measured, gated, -1)[members])
         if options.method == "gate":
             decided = outcome.by_gates(verdicts)
-            record.examples.roles[np.isin(record.examples.roles, [Role.CALIBRATION, Role.EVALUATION])] = (
-                Role.UNUSED
-            )
+        elif trained.learnt is None or trained.votes is None:
+            decided = outcome.untrained(gated, len(split.children), measured)
         else:
-            decided = self._by_forest(record, rows, members, gated) or outcome.untrained(
-                gated, subsets, measured
+            reader = FeatureReader(self.run, gates, (learner := trained.learnt.learner).features)
+            decided = outcome.by_forest(
+                learner, reader, rows, trained.votes, gated, len(split.children), options.min_probability
             )
         decided.roles = np.zeros(len(rows), dtype=np.int8)
         decided.roles[members] = record.examples.roles
@@ -202,7 +261,10 @@ class Trainer:
 
     def with_states(self, result: Result) -> Result:
         def gates_of(split: Subset, rows: np.ndarray) -> SplitGates:
-            gates, options = state_gates(self.run.markers, split, rows), SplitOptions(method="gate")
+            gates, options = (
+                state_gates(self.run.markers, split, rows, self.shared),
+                SplitOptions(method="gate"),
+            )
             self.states[split.name] = SplitModel(options, cuts=gates.named_cuts())
             self.records.append(SplitRecord(split, options, rows={"thresholds": list(threshold_rows(gates))}))
             return gates
@@ -217,6 +279,7 @@ class Trainer:
             split_models={name: self._splits[name].result() for name in order if name in self._splits},
             settings={
                 "seed": self.seed,
+                "gate_reader": True,
                 "registration": getattr(self.run.markers.registration, "method", "none"),
                 "bare_modality": self.run.channels.bare,
                 "values": {name: modality.values for name, modality in data.cells.modalities.items()},
@@ -232,22 +295,14 @@ class Trainer:
         announce(model.tables["trust"], self.hierarchy, self.progress)
         return model
 
-    def _by_forest(
-        self, record: SplitRecord, rows: np.ndarray, members: np.ndarray | slice, gated: np.ndarray
-    ) -> Outcome | None:
-        examples, options = record.examples, record.options
-        # Gates can vouch for a lone subset. Given labels can't say what it is not.
-        if (~examples.thin).sum() < (1 if record.gates else min(2, len(examples.thin))):
-            return None
-        record.learnt = learn(self.run, record.gates, examples, options, self.seed)
-        if record.learnt is None:
-            return None
-        learner, reader = record.learnt.learner, record.learnt.reader
-        votes = learner.votes(reader, rows)
-        record.learner = calibrated(learner, examples, votes[0][members], options.hold_out)
-        return outcome.by_forest(
-            record.learner, reader, rows, votes, gated, len(examples.thin), options.min_probability
-        )
+
+def _as_index(mask: np.ndarray) -> np.ndarray | slice:
+    """A slice where that will do, since it copies nothing."""
+    return slice(None) if mask.all() else mask
+
+
+def _cuts(gates: SplitGates | None) -> list:
+    return sorted(map(repr, gates.cuts.items())) if gates else []
 
 
 def _check_size(data: Screened) -> None:

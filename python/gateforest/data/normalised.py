@@ -1,13 +1,16 @@
 """Values on the scales that the methods use, with NaN where nothing was measured."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
+from pandas.util import hash_array
 
 from ..names import PROTEIN, RNA
 from .cells import Cells
@@ -115,6 +118,18 @@ class Normalised:
             hashlib.sha256(np.sort(totals[self.batch == batch]).tobytes()).hexdigest()[:16]
             for batch in range(len(self.cells.batches))
         ]
+
+    def scattered(self, rows: np.ndarray, features: Iterable[np.ndarray], seed: int = 0) -> np.ndarray:
+        """A number from 0 to 1 for each cell that looks random, and depends on its values but not its place.
+
+        The `features` tell apart the cells that have the same totals. Equal cells go by their order.
+        """
+        totals = (self.totals(name)[rows] for name in sorted(self.cells.modalities))
+        keys = np.full(len(rows), np.random.default_rng(seed).integers(2**63), np.uint64)
+        for values in chain(totals, features):
+            keys = hash_array(keys ^ np.nan_to_num(values.astype(np.float32)).view(np.uint32))
+        repeats = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
+        return (hash_array(keys + repeats) >> np.uint64(11)) / 2**53
 
     def size_factors(self, rows: np.ndarray) -> np.ndarray:
         totals = self.totals(RNA)[rows]

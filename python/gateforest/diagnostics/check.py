@@ -1,8 +1,9 @@
 """A hierarchy's gates on the data, before any training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,8 @@ class Check(View):
             found.append(str(error))
         splits = [self.hierarchy.root]
         while splits:  # those of one depth don't bear on each other
-            self.run.data.side_by_side(self.gated, [own for own in splits if own.name not in self._gated], 2)
+            self.run.data.side_by_side(self.own_gates, splits, 2)
+            self.run.data.side_by_side(self.gated, splits, 2)
             splits = [child for split in splits for child in split.children if child.children]
         unusable = [split.name for split in self.splits_and_states() if self.gated(split) is None]
         return list(dict.fromkeys([*found, *filter(None, map(self._errors.get, unusable))]))
@@ -134,21 +136,31 @@ class Check(View):
         hierarchy, gated = self.hierarchy, self.gated(self.splits(split)[0])
         return with_thresholds(hierarchy, split, shown_numbers(gated) if gated else ())
 
-    def _gate(self, split: Subset) -> Gated | None:
+    def _split_gates(self, split: Subset) -> SplitGates | None:
+        gates = self._checked(split, partial(SplitGates, self.run.markers, split, self.members(split)))
+        if gates is not None:
+            gates.final.clear()  # they were this split's own
+        return gates
+
+    def _state_gates(self, split: Subset, shared: Cuts) -> SplitGates | None:
+        def gates_with(known: Cuts) -> SplitGates:
+            return state_gates(self.run.markers, split, self.members(split), known | shared)
+
+        return self._checked(split, gates_with)
+
+    def _checked(self, split: Subset, gates_with: Callable[[Cuts], SplitGates]) -> SplitGates | None:
+        """`gates_with` takes the cuts that were found before the last edit."""
         gates = tuple(child.gate for child in split.children)
         if None in gates:
             return None
         earlier, cuts = self._found.get(split.name, ((), {}))
-        known = _still_valid(self.run.markers, split, cuts) if earlier == gates else None
-        rows = self.members(split)
         try:
-            gates_of = SplitGates if split in self.hierarchy.splits else state_gates
-            gated = Gated.of(gates_of(self.run.markers, split, rows, known), rows)
+            found = gates_with(_still_valid(self.run.markers, split, cuts) if earlier == gates else {})
         except GateforestError as error:
             self._errors[split.name] = str(error)
             return None
-        self._found[split.name] = gates, gated.gates.cuts
-        return gated
+        self._found[split.name] = gates, found.cuts
+        return found
 
     def _judge(self) -> pd.DataFrame:
         data, root = self.run.data, self.hierarchy.root
@@ -163,14 +175,14 @@ class Check(View):
 
 
 def _foreseen(gated: Gated, data: Screened) -> pd.DataFrame:
-    """The verdicts on the cells that the split's model was fitted to, which a forest would learn from."""
+    """The verdicts on the cells that the reader saw, which a forest would learn from."""
     decided, shares = by_gates(gated.verdicts), gated.gates.memberships(gated.rows)
     placed = shares.any(axis=1) & (decided.choice != UNMEASURED)
     best = shares[placed].argmax(axis=1)
     decided.choice[placed] = np.where(best < len(gated.gates.gates), best, STRAY)
     decided.probabilities[placed] = shares[placed, :-1]
     batches = data.batch[gated.rows]
-    drawn = np.isin(gated.rows, gated.gates.fit.rows)
+    drawn = shares.any(axis=1)
     drawn |= (decided.choice == UNMEASURED) | ~np.isin(batches, batches[drawn])
     rows = judge_split(data, gated.gates.split, gated.gates, gated.rows[drawn], decided.of(drawn))
     found, names = table(COLUMNS["trust"], rows), data.cells.batches.names

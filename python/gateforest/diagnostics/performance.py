@@ -73,7 +73,7 @@ def _judged(view: Inspection, split: Subset) -> tuple[np.ndarray, np.ndarray]:
     if gated is None or view.model.split_models[split.name].learner is None:
         return np.empty(0, dtype=np.intp), np.empty(0, dtype=np.intp)
     held = view.result.roles[split.name].isin(["evaluation", "external"]).to_numpy()[gated.rows]
-    usable = (gated.sole >= 0) & gated.verdicts.measured.all(axis=1)
+    usable = (gated.sole >= 0) & gated.verdicts.measured.any(axis=1)
     at = np.flatnonzero(usable & (held | (not view.trained_here)))
     return at, gated.sole[at]
 

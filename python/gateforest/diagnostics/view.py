@@ -11,6 +11,8 @@ import pandas as pd
 from ..classify import Model, Result
 from ..classify.gating import SplitGates
 from ..classify.gating.logic import Verdict
+from ..classify.gating.sharing import with_those_of
+from ..classify.gating.thresholds import Cuts
 from ..classify.model import COLUMNS
 from ..classify.outcome import STATUSES, sole_gate
 from ..classify.prediction import restart, split_gates, trained_state_gates
@@ -19,9 +21,10 @@ from ..classify.run import Run
 from ..classify.states import state_cells
 from ..classify.trust import judge_set_aside, judge_split, trust_table
 from ..data import Cells
+from ..data.channels import Channel
 from ..data.normalised import Normalised
 from ..errors import GateforestError, listing
-from ..hierarchy import Hierarchy, Subset
+from ..hierarchy import Hierarchy, Subset, marker_terms
 from ..tables import Row, table
 from ..threads import repeatable
 
@@ -48,6 +51,7 @@ class View(ABC):
     def __init__(self, cells: Cells, hierarchy: Hierarchy) -> None:
         self.cells, self.hierarchy = cells, hierarchy
         self._gated: dict[str, Gated | None] = {}
+        self._own: dict[str, SplitGates | None] = {}
         self.rows_of: dict[tuple[str, str], list[Row]] = {}
         """The rows of each table and split that were computed so far."""
 
@@ -69,7 +73,11 @@ class View(ABC):
     def _members(self, subset: Subset) -> np.ndarray: ...
 
     @abstractmethod
-    def _gate(self, split: Subset) -> Gated | None: ...
+    def _split_gates(self, split: Subset) -> SplitGates | None:
+        """With the thresholds that the split finds on its own."""
+
+    @abstractmethod
+    def _state_gates(self, split: Subset, shared: Cuts) -> SplitGates | None: ...
 
     @abstractmethod
     def _judge(self) -> pd.DataFrame: ...
@@ -93,8 +101,37 @@ class View(ABC):
         """None for a split without usable gates."""
         if split.name not in self._gated:
             with repeatable(None):
-                self._gated[split.name] = self._gate(split)
+                if split in self.hierarchy.splits:
+                    own = self.own_gates(split)
+                    gates = (
+                        own.with_thresholds(self._shared(split, len(self.hierarchy.path(split.name))))
+                        if own
+                        else None
+                    )
+                else:
+                    gates = self._state_gates(split, self._shared(split, len(self.hierarchy.splits)))
+                self._gated[split.name] = Gated.of(gates, self.members(split)) if gates else None
         return self._gated[split.name]
+
+    def own_gates(self, split: Subset) -> SplitGates | None:
+        if split.name not in self._own:
+            with repeatable(None):
+                self._own[split.name] = self._split_gates(split)
+        return self._own[split.name]
+
+    def _shared(self, split: Subset, deepest: int) -> Cuts:
+        """The thresholds of the split's markers, from the highest splits that name them."""
+
+        def channels(of: Subset) -> set[Channel]:
+            return {self.run.channels[t.marker] for child in of.children for t in marker_terms(child.gate)}
+
+        shared: Cuts = {}
+        splits, wanted = [self.hierarchy.root], channels(split)
+        for _ in range(deepest + 1):
+            naming = [self.own_gates(other) for other in splits if channels(other) & wanted]
+            shared = with_those_of(shared, filter(None, naming))
+            splits = [child for other in splits for child in other.children if child.children]
+        return shared
 
     def splits(self, name: str | None = None) -> list[Subset]:
         """The split below that subset, or all splits."""
@@ -182,11 +219,11 @@ class Inspection(View):
             self._known[subset.name] = self.result.members(subset)
         return self._known[subset.name]
 
-    def _gate(self, split: Subset) -> Gated | None:
-        rows = self.members(split)
-        gates_of = trained_state_gates if split.name in self.model.states else split_gates
-        gates = gates_of(self.run, self.model, split, rows)
-        return None if gates is None else Gated.of(gates, rows)
+    def _split_gates(self, split: Subset) -> SplitGates | None:
+        return split_gates(self.run, self.model, split, self.members(split))
+
+    def _state_gates(self, split: Subset, shared: Cuts) -> SplitGates:
+        return trained_state_gates(self.run, self.model, shared, split, self.members(split))
 
     def _judge(self) -> pd.DataFrame:
         if self.trained_here and len(self.model.tables["trust"]):

@@ -13,6 +13,7 @@ from ..data.normalised import Normalised, evenly
 from ..errors import GateforestError, listing, suggestion, warn
 from ..hierarchy import UNASSIGNED, Hierarchy
 from ..names.antibodies import is_control
+from ..neighbours import nearest, unit_rows
 from ..progress import DONE, Progress, Step, silent
 from ..version import __version__
 from . import graph
@@ -21,7 +22,6 @@ from .graph.components import FITTED_CELLS, Components
 from .graph.embedding import DIMENSIONS, gene_spread, log_ratios
 from .graph.features import shared_features, variable_genes
 from .graph.layout import lay_out
-from .graph.neighbours import unit_rows
 from .labels import finest_labels, fit_regression
 from .profiles import group_means, small_groups
 from .reference import Reference
@@ -121,7 +121,7 @@ def _neighbours(embeddings: Mapping[str, np.ndarray], threads: int) -> tuple[np.
     if len(embeddings) > 1:
         found = graph.weighted_neighbours(embeddings, threads=threads)
         return found.indices, found.distances
-    indices, distances = graph.nearest(unit_rows(embeddings[RNA]), graph.DEFAULT_K + 1, threads=threads)
+    indices, distances = nearest(unit_rows(embeddings[RNA]), graph.DEFAULT_K + 1, threads=threads)
     return indices[:, 1:], distances[:, 1:]
 
 

@@ -9,13 +9,13 @@ import scipy.sparse as sp
 from ..data import RNA, Cells
 from ..data.normalised import Normalised
 from ..errors import GateforestError, warn
+from ..neighbours import membership, nearly_nearest, unit_rows
 from ..progress import DONE, Progress, Step, silent
 from . import graph
 from .genes import QueryGenes
 from .graph.anchors import SMALLEST_BATCH, align, pooled_if_tiny, tapered
 from .graph.embedding import principal_components
 from .graph.layout import place
-from .graph.neighbours import membership, nearly_nearest, unit_rows
 from .labels import LEAST_SCORE, finest_labels, transfer_labels, with_regression
 from .profiles import group_means, novelty, small_groups, variety
 from .reference import Reference

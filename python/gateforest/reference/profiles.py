@@ -9,7 +9,7 @@ import numpy as np
 from ..data import RNA
 from ..data.modality import row_blocks
 from ..data.normalised import Normalised
-from .graph.neighbours import cluster_centres, membership, nearest, unit_rows
+from ..neighbours import cluster_centres, membership, nearest, unit_rows
 
 SMALLEST_GROUP, USUAL_GROUP = 10, 30
 PLATFORM_FOLD, MARKER_FOLD, BACKGROUND = 3.0, 2.0, 0.02

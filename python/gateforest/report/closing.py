@@ -6,7 +6,6 @@ from dataclasses import asdict
 import pandas as pd
 
 from ..classify import Model
-from ..classify.examples import CONFIDENT
 from ..classify.gating.thresholds import ESTIMATED, HAND_SET
 from ..classify.split_model import SplitModel
 from ..data import PROTEIN, RNA
@@ -118,7 +117,7 @@ def _forests(model: Model) -> Iterator[str]:
         values = sorted({getattr(own, name) for own in options})
         return " to ".join(format(value, form) for value in dict.fromkeys([values[0], values[-1]]))
 
-    origins = set(map(_examples, splits))
+    origins = {_examples(split, model) for split in splits}
     names = {RNA: "genes", PROTEIN: "antibodies"}
     seen = " and ".join(
         names.get(name, f"{name} features") for name in sorted(set(model.importances["modality"]))
@@ -144,14 +143,16 @@ def _forests(model: Model) -> Iterator[str]:
     )
 
 
-def _examples(split: SplitModel) -> str:
+def _examples(split: SplitModel, model: Model) -> str:
     if not split.uses_gates:
         return "cells with a given label"
     if not split.options.grow:
         return "cells that passed exactly one gate"
+    if not model.settings.get("gate_reader"):  # a stored model must not be described as a newer one
+        return "cells placed by a mixture model of their markers and other features, guided by the gates"
     return (
-        f"cells placed with a probability of at least {CONFIDENT} by a mixture model of their markers and "
-        "other features, guided by the gates"
+        "cells with their probability of each subset, which a neural network trained on simulated data gave "
+        "them from the gates, their markers and other features"
     )
 
 

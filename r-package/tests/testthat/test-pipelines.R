@@ -36,7 +36,8 @@ test_that("a block of zeros is unmeasured, and a sample stained apart is pointed
   joined <- as.matrix(antibodies)
   joined["CD8a", second] <- 0
   quietly(expect_warning(object <- classify(with_protein(counts = joined), batch = FALSE), "'CD8a' is zero"))
-  expect_false(any(object$celltype[403:800] == "CD4 T"))
+  expect_false(any(object$celltype[403:800] == "CD8 T"))
+  expect_true(any(object$celltype_status[403:800] == "unmeasured"))
 
   object <- with_counts(genes, sweep(as.matrix(antibodies), 2, 1 + 7 * second, "*"), "one")
   object$day <- ifelse(second, "late", "early")

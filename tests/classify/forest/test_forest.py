@@ -96,7 +96,7 @@ def test_calibration_recovers_the_true_probability():
     rng = np.random.default_rng(0)
     vote = rng.random(20_000)
     right = rng.random(len(vote)) < vote**3
-    calibration = Calibration.fit(np.c_[vote, 1 - vote], np.c_[right, ~right], np.ones(len(vote)))
+    calibration = Calibration.fit(np.c_[vote, 1 - vote], np.c_[right, ~right])
     probes = np.linspace(0.1, 0.9, 9)
     np.testing.assert_allclose(calibration(np.c_[probes, 1 - probes])[:, 0], probes**3, atol=0.05)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from gateforest.classify.gating.logic import Terms, evaluate
+from gateforest.classify.gating.logic import evaluate
+from gateforest.classify.gating.reader.circuit import circuit_of
 from gateforest.hierarchy import And, AtLeast, Marker, Not, Or, Sign, parse_gate
 
 NAN = np.nan
@@ -40,13 +41,20 @@ def test_a_gate_is_true_or_false_only_if_no_unknown_term_could_change_that(seed)
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_a_gates_chance_is_that_of_the_worlds_in_which_it_holds(seed):
-    rng, names = np.random.default_rng(seed), list("ABCDE")
-    gate, states = random_gate(rng, names), rng.random((10, 5))
-    worlds = [world for world in np.ndindex((2,) * 5) if plainly(gate, dict(zip(names, world, strict=True)))]
-    expected = sum(np.where(world, states, 1 - states).prod(axis=1) for world in worlds)
-    terms = Terms([gate, None], lambda term: names.index(term.marker.name), 5)
-    np.testing.assert_allclose(terms.passing(states), np.c_[expected, np.zeros(10)])
+def test_a_gates_matrices_hold_in_the_worlds_in_which_it_does(seed):
+    rng, names = np.random.default_rng(seed), list("ABCDEFG")
+    gates, worlds = [random_gate(rng, names) for _ in range(2)], np.array(list(np.ndindex((2,) * 7)))
+    circuit = circuit_of(gates, lambda term: names.index(term.marker.name), 7)
+    odds = np.where(circuit.marker @ worlds.T == circuit.positive[:, None], 1e6, 1e-6)
+    for matrix in circuit.layers:
+        odds = 1 / (matrix @ odds)
+    expected = [[plainly(gate, dict(zip(names, world, strict=True))) for world in worlds] for gate in gates]
+    np.testing.assert_array_equal(odds > 1, expected)
+
+
+def test_a_long_atleast_makes_small_matrices():
+    gate = AtLeast(15, tuple(Sign(Marker(str(i)), "+") for i in range(40)))
+    assert max(layer.size for layer in circuit_of([gate], lambda t: int(t.marker.name), 40).layers) < 100_000
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from gateforest import Hierarchy
-from gateforest.classify.gating import joint
-from gateforest.classify.gating.kernel import k_means
-from gateforest.classify.gating.space import principal_components
-from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import scale
+from gateforest.classify.gating import reading
 
 from tests.classify.blood import HIERARCHY, LEVELS, blood
 from tests.tables import LINEAGES, Trained, cells_of, stain
@@ -108,7 +103,7 @@ def test_a_threshold_lies_in_the_valley_above_a_broad_negative_population():
 
 
 def test_a_rare_subset_is_found_though_the_model_sees_a_sample(monkeypatch):
-    monkeypatch.setattr(joint, "SAMPLE_CELLS", 1500)
+    monkeypatch.setattr(reading, "SAMPLE_CELLS", 1500)
     assert Trained(cells_of(stain({"T": 9000, "NK": 12, "B": 6000}))).share("NK", "NK") > 0.9
 
 
@@ -139,26 +134,3 @@ def test_genes_that_leak_from_neighbouring_cells_leave_no_type_unlabelled():
     gates = "subsets:\n  a: G0+ G12- G24-\n  b: G12+ G0- G24-\n  c: G24+ G0- G12-\n"
     table = pd.DataFrame({"truth": np.array(list("abc"))[kinds], "batch": "a"})
     assert Trained(cells_of(table, rna=rna), gates).accuracy > 0.9
-
-
-@pytest.mark.parametrize("width", [20, 200])
-def test_principal_components_are_scikit_learns(width):
-    rng = np.random.default_rng(0)
-    values = (rng.normal(size=(500, 3)) * [9, 6, 3]) @ rng.normal(size=(3, width)) + rng.normal(
-        size=(500, width)
-    )
-    ours, theirs = (
-        principal_components(scale(values, with_std=False).astype(np.float32))[:, :2],
-        PCA(2).fit_transform(values),
-    )
-    assert np.abs(np.diag(np.corrcoef(ours.T, theirs.T), 2)).min() > 0.999
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_populations_are_scikit_learns_k_means_from_the_same_start(seed):
-    rng = np.random.default_rng(seed)
-    positions = (rng.normal(size=(600, 7)) + 2 * rng.normal(size=(5, 7))[rng.integers(5, size=600)]).astype(
-        np.float32
-    )
-    theirs = KMeans(6, init=positions[:6], n_init=1, max_iter=4, tol=0).fit_predict(positions)
-    assert np.mean(k_means(positions, positions[:6], np.empty(0), 5) == theirs) > 0.995

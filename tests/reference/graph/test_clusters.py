@@ -2,7 +2,8 @@ import igraph
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from gateforest.reference.graph import nearest, shared_graph
+from gateforest.neighbours import nearest
+from gateforest.reference.graph import shared_graph
 from gateforest.reference.graph.graphs import clusters
 
 

@@ -13,6 +13,7 @@ from ...data.normalised import Normalised
 from ...diagnostics.view import Inspection
 from ...errors import GateforestWarning
 from ...hierarchy import Subset
+from ...neighbours import nearest
 from ...reference import graph
 from ...reference.graph.graphs import between, clusters
 
@@ -40,7 +41,7 @@ def neighbour_graph(data: Normalised, threads: int) -> sp.csr_matrix:
     embeddings = graph.embed(data, threads=threads)
     if len(embeddings) == 1:
         points = graph.side_by_side(embeddings)
-        return graph.shared_graph(graph.nearest(points, graph.DEFAULT_K, threads=threads).indices, threads)
+        return graph.shared_graph(nearest(points, graph.DEFAULT_K, threads=threads).indices, threads)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GateforestWarning)  # the run has told of cells that lack a modality
         return graph.shared_graph(graph.weighted_neighbours(embeddings, threads=threads).indices, threads)

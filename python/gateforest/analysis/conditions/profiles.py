@@ -10,7 +10,7 @@ from ...data import RNA
 from ...data.modality import row_blocks
 from ...data.normalised import Normalised
 from ...diagnostics.ranking import rank_sum
-from ...reference.graph.neighbours import membership
+from ...neighbours import membership
 from .design import Design
 from .testing import Change, count_change, mean_change
 

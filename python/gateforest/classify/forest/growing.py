@@ -32,12 +32,13 @@ def grow_tree(
     edges: np.ndarray,
     had_gaps: np.ndarray,
     labels: np.ndarray,
+    targets: np.ndarray,
     cells: np.ndarray,
     times: np.ndarray,
     limits: tuple[int, int, int, int],
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The nodes' arrays as a `Forest` has them, with the classes' weight at each, and the features' gains.
+    """The nodes' arrays as a `Forest` has them, with each leaf's sum of `targets`, and the features' gains.
 
     `cells` were drawn, each as often as `times` says for all cells.
     The `limits` are the number of classes, the features to try
@@ -94,7 +95,12 @@ def grow_tree(
         children[node, 1], spans[count + 1, 0], spans[count + 1, 1] = count + 1, middle, end
         spans[count, 2] = spans[count + 1, 2] = depth + 1
         count += 2
-    return feature[:count], threshold[:count], children[:count], left_share[:count], weights[:count], gains
+    sums = np.zeros((count, classes), np.float32)
+    for node in range(count):
+        for cell in cells[spans[node, 0] : spans[node, 1] if feature[node] < 0 else 0]:
+            for k in range(classes):
+                sums[node, k] += times[cell] * targets[cell, k]
+    return feature[:count], threshold[:count], children[:count], left_share[:count], sums, gains
 
 
 @compiled

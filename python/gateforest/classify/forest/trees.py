@@ -94,24 +94,39 @@ def grow(
     seed: int,
     threads: int,
     leaf_cells: int = 1,
+    targets: np.ndarray | None = None,
+    draws: np.ndarray | None = None,
 ) -> tuple[Forest, np.ndarray]:
-    """A forest and its features' importances. Each group of rows grows an equal share of the trees."""
+    """A forest and its features' importances. Each group of rows grows an equal share of the trees.
+
+    Trees part the `labels`. Their leaves hold the mean of the `targets`, which are cells by classes.
+    `draws` are the cells' random numbers, which decide the trees that each is in.
+    """
     from .growing import grow_tree
 
     (bins, edges), width = _in_bins(values, threads), values.shape[1]
     has_gaps, labels = np.isnan(values).any(axis=0), labels.astype(np.uint32)
-    draws = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))
-    shares = [np.cumsum(weights[rows]) for rows in groups]
+    targets = np.array(
+        np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C"
+    )
+    draws = np.random.default_rng(seed).random(len(values)) if draws is None else draws
+    most = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))
+    expected = [weights[rows] / weights[rows].sum() * min(len(rows), most) for rows in groups]
     tries = {"sqrt": np.sqrt(width), "log2": np.log2(width)}.get(str(options.max_features))
     tries = max(int(float(options.max_features) * width if tries is None else tries), 1)
     limits = int(labels.max()) + 1, tries, options.max_depth or len(values), leaf_cells
 
     def one_tree(number: int) -> tuple[np.ndarray, ...]:
         random, group = np.random.default_rng([seed, number]), number % len(groups)
-        places = np.sort(random.random(min(len(groups[group]), draws))) * shares[group][-1]  # balances them
-        times = np.bincount(groups[group][np.searchsorted(shares[group], places)], minlength=len(values))
+        # A Bayesian bootstrap, rounded at random. A cell's weight doesn't depend on which others are there.
+        one, other = np.modf(draws[groups[group]] * random.uniform(1e6, 2e6, (2, 1)))[0]
+        times = np.zeros(len(values), np.intp)
+        times[groups[group]] = other - expected[group] * np.log1p(-one)
+        times[groups[group][0]] += not times.any()
         cells = np.flatnonzero(times).astype(np.uint32)
-        return grow_tree(bins, edges, has_gaps, labels, cells, times, limits, int(random.integers(2**31)))
+        return grow_tree(
+            bins, edges, has_gaps, labels, targets, cells, times, limits, int(random.integers(2**31))
+        )
 
     with ThreadPoolExecutor(threads) as pool:
         trees = list(pool.map(one_tree, range(options.trees)))

@@ -13,14 +13,12 @@ from ...data.screened import Screened
 from ...errors import GateforestError
 from ...hierarchy import (
     And,
-    AtLeast,
     ByBatch,
     First,
     Gate,
     Hierarchy,
     Marker,
     OptionalTerm,
-    Or,
     Subset,
     edits,
     marker_terms,
@@ -33,7 +31,7 @@ from ..registration import Registration
 from .adaptation_panel import best_clones, fit_with_genes
 from .failed_stains import estimate_failed_stains
 from .markers import MarkerValues
-from .reduction import Reducer, wanted_positive
+from .reduction import Reducer, any_measured, optional, wanted_positive
 
 
 def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Hierarchy:
@@ -167,25 +165,11 @@ class _Panel:
 
 def _choices(subset: Subset) -> Gate:
     """Either gate will do, and takes in the other's terms, so that the model can weigh them all."""
-    gates = [_any_measured(gate) for gate in (subset.gate, subset.genes) if gate]
+    gates = [any_measured(gate) for gate in (subset.gate, subset.genes) if gate]
     if len(gates) == 1:
         return First(tuple(gates))
     terms = [gate.terms if isinstance(gate, And) else (gate,) for gate in gates]
-    return First(tuple(And((*own, *map(_optional, other))) for own, other in (terms, terms[::-1])))
-
-
-def _optional(term: Gate) -> Gate:
-    return term if isinstance(term, OptionalTerm) else OptionalTerm(term)
-
-
-def _any_measured(gate: Gate) -> Gate:
-    """So that alternatives need not all be in the panel."""
-    if isinstance(gate, OptionalTerm):
-        return OptionalTerm(_any_measured(gate.term))
-    if not isinstance(gate, And | Or | AtLeast | First):
-        return gate
-    terms = map(_any_measured, gate.terms)
-    return replace(gate, terms=tuple(map(_optional, terms) if isinstance(gate, Or | AtLeast) else terms))
+    return First(tuple(And((*own, *map(optional, other))) for own, other in (terms, terms[::-1])))
 
 
 def _used(gates: dict[str, Gate]) -> list[Marker]:

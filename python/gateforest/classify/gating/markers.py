@@ -1,31 +1,26 @@
 """The values of every marker that a gate names, for all cells."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...data import PROTEIN, RNA
 from ...data.channels import META, Channel, Channels, by_channel, columns_behind
-from ...data.jobs import Job, results
+from ...data.jobs import results
 from ...data.modality import row_blocks
 from ...data.normalised import evenly
-from ...data.screened import PANEL
 from ...errors import GateforestError, listing
 from ...hierarchy import Compare, Hierarchy, Marker, Sign
+from ...names.matching import unwanted
 from ..registration import Registration
 from ..registration.axis import Axis
-from ..registration.landmarks import USUAL_REACH, find_peaks
 from ..registration.registration import SAMPLE_CELLS
-from ..registration.review import SHALLOW
+from .reader.panel import Panel
 
-HALF_TRUSTED = 5
-"""On a panel of this size, half of what seems to stick to a cell would be those few antibodies' own noise."""
-IMPURITY = 0.05
-"""A peak with a smaller share of the cells does not show that a sample is unsorted."""
 _OPERATORS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -34,16 +29,6 @@ _OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
-
-
-class Staining(NamedTuple):
-    """One marker in one batch, in the marker's unit."""
-
-    background: float
-    reach: float
-    lowest: float
-    lone: bool
-    """Whether the lowest peak is the only clear one, and so may be a positive one."""
 
 
 class MarkerValues:
@@ -57,14 +42,7 @@ class MarkerValues:
         self.markers: list[Marker] = list(dict.fromkeys(term.marker for term in hierarchy.terms))
         wanted = list(dict.fromkeys(channels[m] for m in self.markers if channels[m].modality != META))
         self.values = dict(zip(wanted, self._read(wanted), strict=True))
-        self.stickiness = np.zeros(len(fitted), dtype=np.float32)
-        """How far each cell lies above its batch's usual cell for antibodies in general."""
-        if registration is not None and any(c.modality == PROTEIN and c.found for c in wanted):
-            self.stickiness = self.data.recalled(
-                self._stickiness, "stickiness", registration.automatic[0]
-            ).copy()
-        for rows in map(self.batch_rows, range(len(self.data.cells.batches))):
-            self.stickiness[rows] -= np.median(self.stickiness[rows]) if len(rows) else 0
+        self._usable = fitted.copy()
         self.dead = {
             channel
             for channel, values in self.values.items()
@@ -73,7 +51,11 @@ class MarkerValues:
         """The antibodies that are all zero or constant in every batch."""
         self.estimated: set[tuple[Channel, int]] = set()
         """The markers and batches whose values `failed_stains` has replaced."""
-        self._pooled = cache(self._unit_and_lowest)
+        self._unit, self.panel, self.usable_rows = (
+            cache(self._pooled_unit),
+            cache(self._panel),
+            cache(self._rows),
+        )
         self._metadata_truth = cache(self._compare_metadata)
 
     def batch_rows(self, batch: int) -> np.ndarray:
@@ -83,26 +65,30 @@ class MarkerValues:
         """What an e-fold change is to counts."""
         if channel.modality == PROTEIN and self.registration is not None:
             return float(self.registration.units[channel.columns[batch]])
-        return 1.0 if channel.modality == RNA else self._pooled(channel)[0]
+        return 1.0 if channel.modality == RNA else self._unit(channel)
 
-    def corrected(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
-        """One batch's values in the marker's unit, less what merely sticks to each cell."""
-        values = self.values[channel][rows] - self.stickiness[rows] * (channel.modality == PROTEIN)
-        return values.astype(float) / self.unit(channel, self.data.batch[rows[0]])
+    def background_shift(self, rows: np.ndarray, batch: int, columns: np.ndarray) -> np.ndarray | float:
+        """Cells by antibodies: what gives the cells of other batches the background of this one."""
+        if self.registration is None or ((batches := self.data.batch[rows]) == batch).all():
+            return 0.0
+        negative = self.registration.negative[:, columns]
+        return (negative[batch] - negative[batches]).astype(np.float32)
 
-    def staining(self, channel: Channel, batch: int, *, by_hand: bool) -> Staining:
-        """Without `by_hand`, as if no landmark were set."""
-        unit, stains = self.unit(channel, batch), self.registration
-        if channel.modality != PROTEIN or stains is None:  # it is no stain, so batches share one scale
-            lowest = self._pooled(channel)[1] / unit
-            return Staining(lowest, USUAL_REACH, lowest, lone=False)
-        at = batch, channel.columns[batch]
-        known = (stains.negative, stains.positive, stains.lowest) if by_hand else stains.automatic
-        negative, positive, lowest = (own[at] for own in known)
-        upper = np.mean(self.values[channel][self.batch_rows(batch)] > (negative + positive) / 2)
-        two_peaks = stains.peaks.depth[at] > SHALLOW and IMPURITY < upper < 1 - IMPURITY
-        lone = not (two_peaks or (by_hand and stains.by_hand[at]))
-        return Staining(stains.background[batch] / unit, stains.reach[batch], lowest / unit, lone)
+    def as_in_batch(self, channel: Channel, rows: np.ndarray, batch: int) -> np.ndarray:
+        columns = np.array(channel.columns[batch : batch + 1])
+        shift = self.background_shift(rows, batch, columns) if channel.modality == PROTEIN else 0.0
+        return self.values[channel][rows] + np.ravel(np.float32(shift))
+
+    def is_dead(self, marker: Marker) -> bool:
+        return self.channels[marker] in self.dead
+
+    def lacks(self, channel: Channel, rows: np.ndarray) -> np.ndarray:
+        """For each cell, whether the marker is unmeasured. Missing metadata is left to its comparison."""
+        return (
+            np.zeros(len(rows), dtype=bool)
+            if channel.modality == META
+            else np.isnan(self.values[channel][rows])
+        )
 
     def scale(self, channel: Channel) -> str:
         """The scale of the hierarchy's numbers for this marker."""
@@ -164,26 +150,32 @@ class MarkerValues:
             known |= dict(zip(new, values, strict=True))
         return [known[c] if c.found else np.full(len(self.fitted), np.nan, np.float32) for c in wanted]
 
-    def _stickiness(self) -> np.ndarray:
-        assert self.registration is not None
-        negative, everyone = self.registration.automatic[0].astype(np.float32), np.arange(len(self.fitted))
-        jobs = (
-            Job(
-                _lower_third, self.data.job(PROTEIN, everyone[part]), negative=negative[self.data.batch[part]]
+    def _rows(self, batch: int | None) -> np.ndarray:
+        """The cells of one batch or of all, with the doublets that were set aside later."""
+        return np.flatnonzero(self._usable & (True if batch is None else self.data.batch == batch))
+
+    def _panel(self, batch: int, *named: int) -> tuple[np.ndarray, Panel]:
+        """The batch's antibodies, without any controls and hashtags but the `named` columns."""
+        wanted = ~unwanted(PROTEIN, tuple(self.channels.features(PROTEIN)))
+        wanted[list(named)] = True
+        columns, rows = np.flatnonzero(wanted & self.data.measured(PROTEIN)[batch]), self.usable_rows(batch)
+        rows = evenly(rows[self.data.present(PROTEIN)[rows]], SAMPLE_CELLS)
+
+        def summarised() -> Panel:
+            return Panel.of(
+                filled(self.data.read(PROTEIN, rows, columns)).T, counts=self.data.is_counts(PROTEIN)
             )
-            for part in row_blocks(len(everyone))
-        )
-        return np.concatenate(list(results(jobs, self.data.threads))).astype(np.float32)
+
+        return columns, self.data.recalled(summarised, "panel", rows, columns)
 
     def _blocks(self, modality: str, columns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         everyone, parts = np.arange(len(self.fitted)), list(row_blocks(len(self.fitted)))
         jobs = (self.data.job(modality, everyone[part], columns) for part in parts)
         return zip(parts, results(jobs, self.data.threads), strict=True)
 
-    def _unit_and_lowest(self, channel: Channel) -> tuple[float, float]:
-        sample = evenly(self.values[channel][self.fitted & ~np.isnan(self.values[channel])], SAMPLE_CELLS)
-        axis = Axis.of(sample, counts=False)
-        return axis.unit, find_peaks(sample, axis)[0]
+    def _pooled_unit(self, channel: Channel) -> float:
+        values = self.values[channel][self.fitted & ~np.isnan(self.values[channel])]
+        return Axis.of(evenly(values, SAMPLE_CELLS), counts=False).unit
 
     def _compare_metadata(self, term: Compare) -> np.ndarray:
         channel = self.channels[term.marker]
@@ -205,12 +197,21 @@ class MarkerValues:
         return np.where(numbers.isna(), np.nan, _OPERATORS[term.op](numbers, term.value))
 
 
-def _lower_third(values: np.ndarray, negative: np.ndarray) -> np.ndarray:
-    """Any one cell is negative for most antibodies, so a low quantile shows what merely sticks to it."""
-    excess = values - negative
-    measured = (~np.isnan(excess)).sum(axis=1)
-    value = np.sort(excess, axis=1)[np.arange(len(excess)), measured // 3]
-    return np.where(measured >= PANEL, value * measured / (measured + HALF_TRUSTED), 0)
+def panels(missing: Iterable[np.ndarray]) -> np.ndarray:
+    """From each marker's mask of the cells that lack it: a number from 0 for each set of missing markers."""
+    numbers: Any = 0
+    for mask in missing:
+        numbers = 2 * numbers + mask
+        numbers = (np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
+    return numbers
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """Cells by features, with each feature's mean where it is unmeasured."""
+    if not (gaps := np.isnan(values)).any():
+        return values
+    usual = np.nansum(values, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+    return np.where(gaps, usual.astype(np.float32), values)
 
 
 def signed_channels(markers: MarkerValues, terms: Sequence[Sign | Compare]) -> list[Channel]:

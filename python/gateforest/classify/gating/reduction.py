@@ -1,6 +1,6 @@
 """A gate cut down to the markers that can be used."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ...hierarchy import And, AtLeast, Compare, First, Gate, Marker, Not, OptionalTerm, Or, Sign, marker_terms
@@ -70,6 +70,43 @@ def wanted_positive(gate: Gate | None, negated: bool = False) -> list[Marker]:
     if isinstance(gate, Not | OptionalTerm):
         return wanted_positive(gate.term, negated != isinstance(gate, Not))
     return [marker for term in gate.terms for marker in wanted_positive(term, negated)]
+
+
+def without_markers(gates: Sequence[Gate], measured: Collection[Marker], is_dead: Test) -> list[Gate | None]:
+    """Sibling gates for cells that have only the `measured` markers, and None for those that can't be used.
+
+    A gate goes on without a marker that it only excludes, if a positive marker of its own still tells it from
+    every sibling that can't be used. It also goes on without an alternative that is dead in every batch.
+    """
+    reduce = Reducer(measured.__contains__)
+
+    def remainder(gate: Gate) -> Gate | None:
+        gate = any_measured(gate) if all(map(is_dead, reduce.lacking(gate))) else gate
+        terms = gate.terms if isinstance(gate, And) else (gate,)
+        return reduce(And(tuple(term if wanted_positive(term) else optional(term) for term in terms)))
+
+    usable = [reduce(gate) or remainder(gate) for gate in gates]
+    unusable = [set(wanted_positive(gate)) for gate, own in zip(gates, usable, strict=True) if own is None]
+    return [
+        own
+        if reduce(gate) or all(set(wanted_positive(own)) - other for other in [set(), *unusable])
+        else None
+        for gate, own in zip(gates, usable, strict=True)
+    ]
+
+
+def optional(term: Gate) -> Gate:
+    return term if isinstance(term, OptionalTerm) else OptionalTerm(term)
+
+
+def any_measured(gate: Gate) -> Gate:
+    """So that alternatives need not all be in the panel."""
+    if isinstance(gate, OptionalTerm):
+        return OptionalTerm(any_measured(gate.term))
+    if not isinstance(gate, And | Or | AtLeast | First):
+        return gate
+    terms = map(any_measured, gate.terms)
+    return replace(gate, terms=tuple(map(optional, terms) if isinstance(gate, Or | AtLeast) else terms))
 
 
 def _is_optional(gate: Gate) -> bool:

@@ -1,6 +1,8 @@
 """The gates of one split, with their thresholds, applied to cells."""
 
 from collections.abc import Callable, Collection, Iterator
+from copy import copy
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -8,15 +10,19 @@ import numpy as np
 from ...data import PROTEIN, RNA
 from ...data.channels import META, Channel
 from ...data.modality import in_slabs
+from ...data.normalised import evenly
 from ...hierarchy import And, Compare, Gate, Sign, Subset, marker_terms
-from .joint import Fit, fit_split
 from .logic import UNKNOWN, Truth, Verdict, evaluate
-from .markers import MarkerValues, signed_channels
+from .markers import MarkerValues, panels, signed_channels
+from .reading import Reading, read_split
+from .reduction import Reducer, without_markers
 from .thresholds import FLAT, HAND_SET, VALLEY, Cut, Cuts, completed, given_truth, hand_set, sign_truth
 
 CLEAR_DEPTH, CLEAR_SEPARATION, FLATLY = 0.7, 2.5, 0.6
 """A marker with a valley this deep, between populations this far apart, overrules the forest for a cell
 that lies this share of the way from the cut to the wrong population."""
+WITNESSES, MIN_WITNESSES, MAX_EXCLUDED = 20_000, 20, 0.1
+"""A gate goes on without a marker only if that marker keeps out at most this share where it is measured."""
 
 
 class SplitGates:
@@ -28,42 +34,61 @@ class SplitGates:
         split: Subset,
         members: np.ndarray,
         known: Cuts | None = None,
+        read: Callable[[MarkerValues, Subset, np.ndarray], Reading] = read_split,
     ) -> None:
         self.markers, self.split = markers, split
         self.gates = [child.gate for child in split.children if child.gate is not None]
         self.terms = list(dict.fromkeys(term for gate in self.gates for term in marker_terms(gate)))
         self.channels = signed_channels(markers, self.terms)
-        self._members = members[markers.fitted[members]]
+        for term in (term for term in self.terms if isinstance(term, Compare)):
+            markers.compare(term, members[:0])  # a faulty comparison is refused even if no cell is read
+        members = members[markers.fitted[members]]
+        self.sizes = np.bincount(markers.data.batch[members], minlength=len(markers.data.cells.batches))
+        self._witnesses = evenly(members, WITNESSES)
+        # A parent without cells gets its thresholds from the whole sample, so that they can be shown.
+        self.reading = cache(
+            partial(read, markers, split, members if len(members) else markers.usable_rows(None))
+        )
         self._last: tuple[np.ndarray, Verdict] | None = None
         self.cuts: Cuts = dict(known or {})
+        self.final = set(self.cuts)
+        """The markers and batches whose thresholds no other split changes."""
         wanted = {(c, batch) for c in self.channels for batch, column in enumerate(c.columns) if column >= 0}
         if {key for key in wanted if key[0] not in markers.dead} - self.cuts.keys():
-            self.cuts = completed(markers, split, self.channels, self.fit.cuts) | self.cuts
+            self.cuts = completed(markers, split, self.channels, self.reading().cuts) | self.cuts
 
-    @cached_property
-    def fit(self) -> Fit:
-        """A parent without cells gets its thresholds from the whole sample, so that they can be shown."""
-        rows = self._members if len(self._members) else np.flatnonzero(self.markers.fitted)
-        return fit_split(self.markers, self.split, rows)
+    def with_thresholds(self, shared: Cuts) -> "SplitGates":
+        """With the thresholds that all splits share. The levels that align its forest don't change."""
+        cuts = {
+            key: replace(
+                cut,
+                negative=given.negative,
+                positive=given.positive,
+                bright=cut.bright if np.isnan(cut.bright) else given.bright,
+            )
+            for key, cut in self.cuts.items()
+            if (given := shared.get(key)) and cut.source != HAND_SET and key not in self.final
+        }
+        if all(repr(cut) == repr(self.cuts[key]) for key, cut in cuts.items()):
+            return self
+        other = copy(self)
+        other.cuts, other._last = self.cuts | cuts, None
+        return other
 
     def memberships(self, rows: np.ndarray) -> np.ndarray:
-        """Ascending `rows` by subsets, with a last column for strays. Zeros are a cell that was left out."""
-        own = np.searchsorted(rows, self.fit.rows)
-        fitted = np.append(rows, -1)[own] == self.fit.rows
+        """Ascending `rows` by subsets, with a last column for strays. Zeros are a cell that was not read."""
         memberships = np.zeros((len(rows), len(self.gates) + 1), dtype=np.float32)
-        memberships[own[fitted]] = self.fit.memberships[fitted]
+        for batch in self.reading().batches:
+            at = np.searchsorted(rows, batch.rows)
+            among = np.append(rows, -1)[at] == batch.rows
+            memberships[at[among]] = batch.memberships[among]
         if any(self.channel(term).modality == META for term in self.terms):
-            # No feature tells what only metadata rules out, so such a cell would blur its look-alikes.
-            def but_metadata(term: Sign | Compare) -> np.ndarray:
-                return (
-                    np.full(len(rows), UNKNOWN)
-                    if self.channel(term).modality == META
-                    else self.truth(term, rows)
-                )
-
-            ruled_out = self.ruled_out(rows, ())
-            memberships[:, :-1] *= ~ruled_out
-            memberships[(ruled_out & (self._evaluate(but_metadata).value > 0)).any(axis=1), -1] = 0
+            # No feature tells what only metadata rules out, so such a stray would blur its look-alikes.
+            granted = [channel for term in self.terms if (channel := self.channel(term)).modality == META]
+            only_by_metadata = (self.ruled_out(rows, ()) & self.passing_if_positive(rows, granted)).any(
+                axis=1
+            )
+            memberships[only_by_metadata & (memberships[:, -1] > 0.5)] = 0
         return memberships
 
     def channel(self, term: Sign | Compare) -> Channel:
@@ -105,20 +130,14 @@ class SplitGates:
 
     def _verdicts(self, rows: np.ndarray) -> Verdict:
         truths = {term: self.truth(term, rows) for term in self.terms}
-        value, measured = self._evaluate(truths.__getitem__)
-        if dead := [t for t in self.terms if isinstance(t, Sign) and self.channel(t) in self.markers.dead]:
-            # A gate that has no stand-in for a dead antibody goes on without it, and finds it on no cell.
-            stained = np.where(self.markers.data.present(PROTEIN)[rows], 0.0, np.nan)
-            truths |= {term: stained + (term.sign == "-") for term in dead}
-            again = self._evaluate(truths.__getitem__)
-            value, measured = np.where(measured, value, again.value), measured | again.measured
+        value, measured = self._without_unmeasured(truths)
         if silent := [
             term for term in self.terms if isinstance(term, Sign) and self.channel(term) in self.silent
         ]:
             alone = {t: truth * 0 + UNKNOWN for t, truth in truths.items()}
             alone |= {t: truths[t] * 0 + (t.sign == "-") for t in silent}
             empty = self._evaluate(alone.__getitem__).value == 1
-            value[empty], measured[empty] = UNKNOWN, False
+            value[empty], measured[empty.any(axis=1)] = UNKNOWN, False
         return Verdict(value.astype(np.float32), measured)
 
     def passes(self, rows: np.ndarray) -> np.ndarray:
@@ -128,7 +147,8 @@ class SplitGates:
             truth, channel = self.truth(term, rows), self.channel(term)
             if isinstance(term, Compare):
                 return truth
-            above = self.aligned(channel, rows, self.markers.values[channel][rows]) > 2
+            values = self.markers.values[channel]
+            above = self._by_batch(channel, rows, lambda _, cut, part: values[part] > cut.centre) == 1
             return np.where(truth == UNKNOWN, above != (term.sign == "-"), truth)
 
         value, measured = evaluate(self.gates[0], decided)
@@ -176,18 +196,18 @@ class SplitGates:
         )
 
     def measurable(self, rows: np.ndarray, used: Collection[Channel]) -> np.ndarray:
-        """Whether each cell has those of the gates' markers that a forest relies on."""
+        """Cells by gates: whether the cell has those of the gate's markers that a forest relies on."""
         if all(self.channel(term) in used for term in self.terms) and not self.markers.dead & set(used):
-            return self.verdicts(rows).measured.all(axis=1)
+            return self.verdicts(rows).measured
 
-        def present(own: np.ndarray, term: Sign | Compare) -> np.ndarray:
-            needed = self.channel(term) in used or self.channel(term).modality == META
-            return self.truth(term, own) if needed else np.zeros(len(own), np.float32)
+        def in_slab(slab: slice) -> list[np.ndarray]:
+            needed = {t: self.channel(t) in used or self.channel(t).modality == META for t in self.terms}
+            truths = {
+                t: self.truth(t, rows[slab]) if needed[t] else np.zeros(len(rows[slab])) for t in self.terms
+            }
+            return [self._without_unmeasured(truths).measured]
 
-        (measured,) = in_slabs(
-            lambda slab: [self._evaluate(partial(present, rows[slab])).measured], len(rows)
-        )
-        return measured.all(axis=1)
+        return in_slabs(in_slab, len(rows))[0]
 
     def ruled_out(self, rows: np.ndarray, used: Collection[Channel]) -> np.ndarray:
         """Cells by gates: whether metadata, or a clear antibody among `used`, flatly contradicts the gate."""
@@ -222,6 +242,34 @@ class SplitGates:
         truth = cache(truth)
         values, measured = zip(*(evaluate(gate, truth) for gate in self.gates), strict=True)
         return Verdict(np.array(values).T, np.array(measured).T)
+
+    def _without_unmeasured(self, truths: dict[Sign | Compare, np.ndarray]) -> Verdict:
+        """Each gate as far as it can be used. An unusable gate fails, and is unmeasured unless it is dead."""
+        value, measured = self._evaluate(truths.__getitem__)
+        short = np.flatnonzero(~measured.all(axis=1))
+        patterns = panels(np.isnan(truth[short]) for truth in truths.values())
+        for pattern in range(patterns.max(initial=-1) + 1):
+            at = short[patterns == pattern]
+            have = {term.marker for term, truth in truths.items() if not np.isnan(truth[at[0]])}
+            lacking = (m for gate in self.gates for m in Reducer(have.__contains__).lacking(gate))
+            in_some_batch = all(self.markers.channels[marker].found for marker in lacking)
+            if in_some_batch and any(usable := without_markers(self.gates, have, self.markers.is_dead)):
+                only_dead = all(self.markers.is_dead(t.marker) for t in truths if t.marker not in have)
+                for k, gate in enumerate(usable):
+                    if gate and not only_dead and not self._is_enough(gate, self.gates[k]):
+                        gate = None
+                    value[at, k] = evaluate(gate, lambda term: truths[term][at]).value if gate else 0  # noqa: B023
+                    measured[at, k] = bool(gate) or only_dead
+        return Verdict(value, measured)
+
+    def _is_enough(self, remainder: Gate, whole: Gate) -> bool:
+        """Whether the cells that have all of the gate's markers show that it can do without some."""
+        if Reducer({term.marker for term in marker_terms(remainder)}.__contains__)(whole):
+            return True
+        truth = cache(lambda term: self.truth(term, self._witnesses))
+        value, measured = evaluate(whole, truth)
+        passing = value[measured & (evaluate(remainder, truth).value == 1)]
+        return len(passing) >= MIN_WITNESSES and bool(np.mean(passing == 0) <= MAX_EXCLUDED)
 
     def _by_batch(
         self, channel: Channel, rows: np.ndarray, compute: Callable[[int, Cut, np.ndarray], np.ndarray]

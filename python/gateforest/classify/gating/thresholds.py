@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from ...data import PROTEIN
 from ...data.channels import Channel
@@ -21,6 +22,7 @@ GAP = 0.2
 """A cell within this share of the way from the centre to either population is neither."""
 WIDEST_GAP = 0.3
 FEWEST_CELLS = 3
+CLEAR_OF_A_SIDE = 3.0  # standard deviations
 AMBIENT = 0.15
 """A gene is positive wherever it is detected, unless that holds for this share of its negative cells."""
 
@@ -41,30 +43,40 @@ class Cut:
 
     @classmethod
     def between(
-        cls, values: np.ndarray, sides: Sequence[np.ndarray], levels: np.ndarray, unit: float, *, gene: bool
+        cls, values: np.ndarray, sides: np.ndarray, levels: np.ndarray, unit: float, *, gene: bool
     ) -> "Cut":
-        """As many standard deviations from the negative cells as from the positive ones.
+        """Where the fewest cells fall on the wrong side, and within an empty valley as many standard
+        deviations from the negative cells as from the positive ones.
 
-        `sides` weighs each cell as negative and as positive. A side without cells lies at its level.
+        `sides` weighs each cell as negative and as positive. A side without cells lies at its one of the
+        `levels`, or further if that would cut into the other side.
         """
         sizes, usual = [side.sum() for side in sides], PEAK_WIDTH * unit
         (low, below), (high, above) = (
             _centre_and_spread(values, side * (size >= FEWEST_CELLS), level, usual)
             for side, size, level in zip(sides, sizes, levels, strict=True)
         )
+        if sizes[1] < FEWEST_CELLS:
+            high, above = max(low + levels[1] - levels[0], low + 2 * CLEAR_OF_A_SIDE * below), below
+        elif sizes[0] < FEWEST_CELLS:
+            low, below = min(low, high - 2 * CLEAR_OF_A_SIDE * above), above
         high = max(high, low + usual / 2)
         apart = (high - low) / (below + above)
         centre, depth = low + apart * below, max(1 - 2 * np.exp(-(apart**2) / 2), 0)
         shape = FLAT if sizes[1] < FEWEST_CELLS else HIGH if sizes[0] < FEWEST_CELLS else GRADIENT
         if gene and sides[0] @ (values > 0) <= AMBIENT * sizes[0]:
             return cls(-usual, 0.0, 5e-4, 1e-3, max(high, usual), DETECTED)
+        if shape == GRADIENT:
+            centre = _with_fewest_errors(values, sides, low, centre, high)
         gaps = np.minimum(GAP * np.array([centre - low, high - centre]), WIDEST_GAP * unit)
         numbers = np.array([low, centre - gaps[0], centre, centre + gaps[1], high]).tolist()
         return cls(*numbers, VALLEY if shape == GRADIENT and depth else shape, float(depth))  # type: ignore[call-arg]
 
-    def with_bright(self, upper: "Cut") -> "Cut":
-        """`upper` parts the dim cells from the bright ones."""
-        return replace(self, bright=max(upper.centre, self.positive))
+    def with_bright(self, bright: float) -> "Cut":
+        """With a threshold between the dim cells and the bright ones, unless it has one."""
+        return (
+            replace(self, bright=float(np.maximum(bright, self.positive))) if np.isnan(self.bright) else self
+        )
 
     def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Cut":
         """The same cut on another scale."""
@@ -83,6 +95,17 @@ def _centre_and_spread(
     """With one made-up cell at the level, and five of the usual spread."""
     centre = (weights @ values + level) / (weights.sum() + 1)
     return centre, np.sqrt((weights @ (values - centre) ** 2 + 5 * usual**2) / (weights.sum() + 5))
+
+
+def _with_fewest_errors(
+    values: np.ndarray, sides: np.ndarray, low: float, centre: float, high: float
+) -> float:
+    """An average of the thresholds that do nearly as well as the best, which alone would be unsteady."""
+    steps = np.clip((values - low) / (high - low) * 40, 0, 40).astype(np.intp)
+    negatives, positives = (np.bincount(steps, side, 41).cumsum() for side in sides)
+    errors, grid = (negatives[-1] - negatives + positives)[3:36], np.linspace(low, high, 41)[4:37]
+    tolerance = 1 + 0.15 * errors.min() + 0.003 * min(negatives[-1], positives[-1])
+    return softmax(-errors / tolerance - 12 * ((grid - centre) / (high - low)) ** 2) @ grid
 
 
 def sign_truth(sign: str, values: np.ndarray, negative: Any, positive: Any, bright: Any) -> np.ndarray:
@@ -116,7 +139,7 @@ def given_truth(
 
 
 def completed(markers: MarkerValues, split: Subset, channels: Sequence[Channel], found: Cuts) -> Cuts:
-    """`found` are the model's cuts, for the batches that have enough of the parent's cells."""
+    """`found` are the reader's cuts, for the batches that have enough of the parent's cells."""
     cuts, batches = {}, range(len(markers.data.cells.batches))
     for channel in channels:
         lenders = {batch: found[channel, batch] for batch in batches if (channel, batch) in found}

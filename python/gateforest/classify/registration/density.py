@@ -21,8 +21,6 @@ class Valley(NamedTuple):
     position: float
     depth: float
     """0 if level with the lower of its two peaks, 1 if empty."""
-    contrast: float
-    """The variance between the cells on its two sides (Otsu's criterion)."""
 
 
 class Density:
@@ -68,20 +66,12 @@ class Density:
             if (right - left) * STEP >= MIN_PEAK_DISTANCE
         ]
 
-    def best_valley(self, low: float = -np.inf, high: float = np.inf) -> Valley | None:
-        between = [valley for valley in self.valleys if low <= valley.position <= high]
-        return max(between, key=lambda valley: valley.contrast, default=None)
-
     def _valley(self, left: int, right: int) -> Valley:
         stretch, rim = self.curve[left : right + 1], min(self.curve[left], self.curve[right])
         # The middle of the floor is steadier than its lowest point.
         floor = np.flatnonzero(stretch <= stretch.min() + 0.1 * (rim - stretch.min()))
         at = left + (floor[0] + floor[-1]) // 2
-        below, above = self.mass[:at].sum() + 1e-300, self.mass[at:].sum() + 1e-300
-        apart = self.mass[at:] @ GRID[at:] / above - self.mass[:at] @ GRID[:at] / below
-        return Valley(
-            float(GRID[at]), float(1 - self.curve[at] / rim), below * above * (apart / self.total) ** 2
-        )
+        return Valley(float(GRID[at]), float(1 - self.curve[at] / rim))
 
 
 def smoothed(mass: np.ndarray, sigma: float) -> np.ndarray:

@@ -12,8 +12,6 @@ MIN_CELLS = 30
 MIN_PEAK_SHARE = 0.003
 USUAL_DISTANCE = 2.5
 """From the negative to the positive peak, where no batch shows both."""
-USUAL_REACH, REACHES = 4.0, (1.0, 5.0)
-"""From a batch's background to its brightest antibodies, and the bounds of that."""
 
 
 @dataclass
@@ -24,6 +22,11 @@ class Peaks:
     positive: np.ndarray
     depth: np.ndarray
     """Of the valley between them."""
+
+    def followed_by(self, more: np.ndarray) -> "Peaks":
+        """`more` holds the negative and the positive peaks of further batches."""
+        pairs = (self.negative, more[0]), (self.positive, more[1]), (self.depth, more[0] * np.nan)
+        return Peaks(*map(np.vstack, pairs))
 
 
 def find_peaks(values: np.ndarray, axis: Axis) -> tuple[float, float, float]:
@@ -46,13 +49,6 @@ def backgrounds(lowest: np.ndarray) -> np.ndarray:
         own = np.array([measured_median(column) for column in (lowest - levels[:, None]).T])
         levels = np.array([measured_median(row) for row in lowest - own + measured_median(own)])
     return np.where(np.isnan(levels), measured_median(levels, 0.0), levels)
-
-
-def reaches(heights: np.ndarray) -> np.ndarray:
-    """How brightly each batch is stained, from its three highest antibodies. A sorted batch has those too."""
-    highest = np.sort(np.nan_to_num(heights, nan=-np.inf), axis=1)[:, -3:]
-    reach = np.array([measured_median(row[np.isfinite(row)]) for row in highest]).clip(*REACHES)
-    return np.where(np.isnan(reach), measured_median(reach, USUAL_REACH), reach)
 
 
 def place_lone_peaks(peaks: Peaks, offset: np.ndarray) -> None:

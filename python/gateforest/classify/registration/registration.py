@@ -15,7 +15,7 @@ from ...errors import GateforestError, listing
 from ...hierarchy import Hierarchy, marker_terms
 from ...progress import Progress, silent
 from .axis import Axis
-from .landmarks import MIN_CELLS, Peaks, backgrounds, completed, find_peaks, place_lone_peaks, reaches
+from .landmarks import MIN_CELLS, Peaks, backgrounds, completed, find_peaks, place_lone_peaks
 from .review import review_table
 from .warp import Warp, elastic_warps, require_elastic, stacked, warped
 
@@ -44,17 +44,18 @@ class Registration:
         self.features = channels.features(PROTEIN)
         self._usable = self.data.present(PROTEIN) & (True if fitted is None else fitted)
         # No hand-set value bears on the peaks, so a preset, its run and every edit share them.
-        self.peaks, self.units, tops = deepcopy(self.data.recalled(self._find_peaks, "peaks", self._usable))
-        lowest = self.peaks.negative.copy()
-        self.background = backgrounds(lowest)
-        self.reach = reaches((tops - self.background[:, None]) / self.units)
-        place_lone_peaks(self.peaks, self.background)
+        self.peaks, self.units = deepcopy(self.data.recalled(self._find_peaks, "peaks", self._usable))
+        # A model's batches join the others here, so that a new batch of one lineage can borrow from them.
+        together, here = (
+            self.peaks.followed_by(self._peaks_of_other_batches(known)),
+            slice(len(self.peaks.depth)),
+        )
+        background = backgrounds(np.fmin(together.negative, together.positive))
+        place_lone_peaks(together, background)
+        self.peaks = Peaks(together.negative[here], together.positive[here], self.peaks.depth)
+        self.negative, self.positive = (side[here] for side in completed(together, self.units))
+        self.background = background[here]
         self.by_hand = np.zeros(self.peaks.negative.shape, dtype=bool)
-        self.negative, self.positive = completed(self.peaks, self.units)
-        self.lowest = np.where(np.isnan(lowest), self.negative, lowest)
-        """Batches by antibodies: the lowest peak, which in a sorted batch may be a positive one."""
-        self.automatic = deepcopy((self.negative, self.positive, self.lowest))
-        """Those three before any was set by hand. Batches learn from these, so an edit stays in its own."""
         self._set_by_hand()
         if known is not None:
             self._reuse(known)
@@ -112,20 +113,20 @@ class Registration:
         rows = np.flatnonzero(self._usable & (self.data.batch == batch))
         return self.data.read(PROTEIN, evenly(rows, SAMPLE_CELLS), columns)
 
-    def _find_peaks(self) -> tuple[Peaks, np.ndarray, np.ndarray]:
-        """Also each antibody's unit, and the top of its values in each batch."""
-        found = np.full((5, len(self.data.cells.batches), len(self.features)), np.nan)
+    def _find_peaks(self) -> tuple[Peaks, np.ndarray]:
+        """Also each antibody's unit."""
+        found = np.full((4, len(self.data.cells.batches), len(self.features)), np.nan)
         sizes = np.bincount(self.data.batch[self._usable], minlength=found.shape[1])
 
         def fill(batch: int) -> None:
             for column, values in enumerate(self._sample(batch).T.copy()):
                 if len(values := values[~np.isnan(values)]):
                     axis = Axis.of(values, counts=self.counts)
-                    found[:, batch, column] = *find_peaks(values, axis), axis.unit, np.quantile(values, 0.98)
+                    found[:, batch, column] = *find_peaks(values, axis), axis.unit
 
         self.data.side_by_side(fill, np.flatnonzero(sizes >= min(MIN_CELLS, int(sizes.max()))).tolist())
         units = np.ma.median(np.ma.masked_invalid(found[3]), axis=0).filled(1.0)
-        return Peaks(*found[:3]), units, found[4]
+        return Peaks(*found[:3]), units
 
     def _set_by_hand(self) -> None:
         given = self.hierarchy.landmarks if self.hierarchy else {}
@@ -135,9 +136,25 @@ class Registration:
                 if pair is not None and column >= 0 and channel.modality == PROTEIN:
                     low, high = np.array(pair, dtype=float)
                     self.peaks.negative[batch, column], self.peaks.positive[batch, column] = low, high
-                    at, distance = (batch, column), (self.automatic[1] - self.automatic[0])[batch, column]
-                    self.negative[at] = self.lowest[at] = high - distance if np.isnan(low) else low
+                    at, distance = (batch, column), (self.positive - self.negative)[batch, column]
+                    self.negative[at] = high - distance if np.isnan(low) else low
                     self.positive[at], self.by_hand[at] = low + distance if np.isnan(high) else high, True
+
+    def _peaks_of_other_batches(self, known: pd.DataFrame | None) -> np.ndarray:
+        """The negative and the positive peaks that the earlier run found in the batches that are not here."""
+        if known is None:
+            return np.empty((2, 0, len(self.features)))
+        known = known[~known["batch"].isin(self.channels.setting_names) & ~known["hand_set"].astype(bool)]
+        batch, batches = pd.factorize(known["batch"])
+        columns = {
+            name: max(self.channels.of_feature(PROTEIN, name, 0).columns) for name in set(known["feature"])
+        }
+        column = known["feature"].map(columns).to_numpy(int)
+        peaks = np.full((2, len(batches), len(self.features)), np.nan)
+        for side, name in zip(peaks, ("negative", "positive"), strict=True):
+            seen = known["peaks"].isin([name, "both"]).to_numpy() & (column >= 0)
+            side[batch[seen], column[seen]] = known[name][seen]
+        return peaks
 
     def _reuse(self, known: pd.DataFrame) -> None:
         stored = {

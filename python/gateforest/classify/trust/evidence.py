@@ -9,10 +9,12 @@ from scipy.special import softmax
 from ...data import PROTEIN
 from ...data.normalised import evenly
 from ..gating import SplitGates
-from ..gating.naming import Named
+from ..gating.batch_reader import BatchReading
 from ..scoring import auroc
 
 FEWEST_CELLS, PROFILE_CELLS = 5, 200
+SORTED = 0.85
+"""A batch is taken as sorted if one subset holds this share of it."""
 COMPONENTS_TO_FAIL = 10
 """Fewer may well hold nothing that echoes a good marker."""
 
@@ -24,8 +26,6 @@ class Evidence(NamedTuple):
     """The F1 with which the split's markers alone give the labels again, in cells held out."""
     others: float = np.nan
     """The AUROC with which all other features do."""
-    resampled: float = np.nan
-    """The lowest F1 against the labels that other draws of the populations gave."""
     rival: int = -1
     """The sibling that it is most confused with. One past the last stands for the cells without one."""
     marker: str = ""
@@ -41,34 +41,37 @@ def f1(one: np.ndarray, other: np.ndarray) -> float:
 
 def weigh(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple[int, int], Evidence]:
     """By batch and subset. `choice` is the subset of each of the ascending `rows`, or negative."""
-    found, fitted = {}, sorted(gates.fit.batches, key=lambda own: len(own.sample.rows))
-    for batch in fitted if len(rows) else ():
-        at = np.searchsorted(rows, batch.sample.rows).clip(max=len(rows) - 1)
-        labels = np.where(choice[at] >= 0, choice[at], len(gates.gates))
-        for subset, evidence in _in_batch(batch, labels, len(gates.gates)):
-            found[batch.sample.batch, subset] = evidence._replace(alone=all(own.is_sorted for own in fitted))
+    found, batches = {}, sorted(gates.reading().batches, key=lambda own: len(own.rows))
+    alone = all(batch.memberships.mean(axis=0).max() * batch.share >= SORTED for batch in batches)
+    for batch in batches if len(rows) else ():
+        at = np.searchsorted(rows, batch.rows)
+        among = np.append(rows, -1)[at] == batch.rows
+        labels = np.where(choice >= 0, choice, len(gates.gates))[at[among]]
+        read = batch._replace(values=batch.values[among], others=batch.others[among])
+        for subset, evidence in (
+            _in_batch(read, labels, len(gates.gates)) if among.sum() >= FEWEST_CELLS else ()
+        ):
+            found[batch.batch, subset] = evidence._replace(alone=alone)
     return found
 
 
-def _in_batch(batch: Named, labels: np.ndarray, subsets: int) -> Iterator[tuple[int, Evidence]]:
-    space, classes = batch.sample.space, np.eye(subsets + 1)[labels]
-    others = np.hstack([space.values[:, :0], *space.others.values()])
-    by_markers = _held_out_chances(space.values, classes)
+def _in_batch(batch: BatchReading, labels: np.ndarray, subsets: int) -> Iterator[tuple[int, Evidence]]:
+    values, others, classes = batch.values, batch.others, np.eye(subsets + 1)[labels]
+    by_markers = _held_out_chances(values, classes)
     by_others = _held_out_chances(others, classes) if others.shape[1] >= COMPONENTS_TO_FAIL else None
     sizes = classes.sum(axis=0)
-    means = classes.T @ space.values / np.maximum(sizes, 1)[:, None] / (space.values.std(axis=0) + 1e-6)
+    means = classes.T @ values / np.maximum(sizes, 1)[:, None] / (values.std(axis=0) + 1e-6)
     confused = classes.T @ by_markers + by_markers.T @ classes
     np.fill_diagonal(confused, -1)
     for k in np.flatnonzero(sizes[:-1] >= FEWEST_CELLS).tolist():
         own, rival = labels == k, int(confused[k].argmax())
         comparable = by_others is not None and (~own).sum() >= FEWEST_CELLS
-        marker = batch.sample.channels[np.abs(means[k] - means[rival]).argmax()].marker
+        marker = batch.channels[np.abs(means[k] - means[rival]).argmax()].marker
         yield (
             k,
             Evidence(
                 f1(own, by_markers[:, k]),
                 auroc(own, by_others[:, k]) if by_others is not None and comparable else np.nan,
-                min(f1(own, named == k) for named in batch.redrawn),
                 rival,
                 str(marker),
             ),

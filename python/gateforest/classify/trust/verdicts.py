@@ -23,8 +23,8 @@ from .evidence import Evidence, f1, look_alikes, weigh
 
 SOUND, DOUBTFUL, ABSENT = "sound", "doubtful", "absent"
 FEW_CELLS, CELLS_TO_RULE_OUT, MOST_CELLS = 20, 100, 3000
-CONTRAST, EXPECTED, RESAMPLED = 0.85, 0.93, 0.75
-"""The least F1: from the markers alone, by the probabilities, and against another draw of the populations."""
+CONTRAST, EXPECTED = 0.85, 0.93
+"""The least F1: from the markers alone, and by the probabilities."""
 FAINT = 0.6
 """Positives less far above the negatives are not even twice as bright."""
 LOST, FAILING = 0.15, 0.5
@@ -253,8 +253,6 @@ class _Batch:
                 f"no other feature marks the cells that are positive for {marker}",
                 advice,
             )
-        if evidence.resampled < RESAMPLED:
-            return weak(f"its border with {names[evidence.rival]}, by {marker}, moves between resamples")
         if self.of.passes is not None and self.of.fails is not None:
             if (share := self.of.fails[self.at[own], k].mean()) > FAILING:
                 term = self._strictest(k, self.rows[own])

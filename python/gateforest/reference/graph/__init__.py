@@ -3,5 +3,4 @@
 from ...threads import repeatable
 from .embedding import CHROMATIN_NAMES, embed
 from .graphs import distance_graph, fuzzy_graph, neighbour_graph, shared_graph
-from .neighbours import nearest
 from .wnn import DEFAULT_K, WeightedNeighbours, side_by_side, weighted_neighbours

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ...data.normalised import evenly
-from .neighbours import membership, nearly_nearest, unit_rows
+from ...neighbours import membership, nearly_nearest, unit_rows
 
 MUTUAL, SCORED, WEIGHTED, ROUNDS = 5, 30, 50, 2
 SMALLEST_BATCH, MOST_TARGETS = 20, 20_000

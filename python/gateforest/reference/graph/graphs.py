@@ -4,8 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from ...neighbours import membership
 from ...threads import in_blocks
-from .neighbours import membership
 
 PRUNE = 1 / 15
 

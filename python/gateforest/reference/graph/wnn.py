@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import GateforestError, listing, warn
+from ...neighbours import SEARCHED, closest_centres, cluster_centres, membership, nearest, padded, unit_rows
 from ...threads import in_blocks
-from .neighbours import SEARCHED, closest_centres, cluster_centres, membership, nearest, padded, unit_rows
 
 DEFAULT_K, CANDIDATES, FEW_DIMENSIONS, CELLS_A_REGION = 20, 200, 10, 1000
 SMALLEST_BANDWIDTH, CROSS_CONSTANT, LARGEST_RATIO = 1e-6, 1e-4, 200

@@ -6,7 +6,7 @@ so that one comparison orders by distance and breaks ties.
 
 import numpy as np
 
-from ...compiled import compiled
+from ..compiled import compiled
 
 CHUNK = 256
 NOTHING = 0x7F800000 << 32  # an infinite distance

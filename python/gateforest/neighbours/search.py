@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from ...data.normalised import evenly
-from ...threads import in_blocks
+from ..data.normalised import evenly
+from ..threads import in_blocks
 
 SEARCHED = 20_000
 """About how many points each query is compared with. Up to this many, the search is exact."""
@@ -114,7 +114,7 @@ def _search(
     threads: int,
 ) -> Neighbours:
     """Compare each query with the points of the groups that it probes, by default group 0."""
-    from .search_kernel import scan
+    from .kernel import scan
 
     probed_groups = np.zeros((len(queries), 1), dtype=int) if probes is None else probes
     positions, by_group = np.argsort(groups, kind="stable"), np.argsort(probed_groups[:, 0], kind="stable")

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from gateforest.reference.graph import nearest
-from gateforest.reference.graph.neighbours import closest_centres
+from gateforest.neighbours import closest_centres, nearest
 from scipy.spatial.distance import cdist
 
 

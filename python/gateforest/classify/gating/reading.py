@@ -1,0 +1,62 @@
+"""Reading one split's gates in every batch. Each is read alone first, and then learns from the others."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.channels import Channel
+from ...hierarchy import Subset, marker_terms
+from ..registration.landmarks import MIN_CELLS
+from .batch_reader import BatchReader, BatchReading, Levels
+from .markers import MarkerValues, panels
+from .thresholds import FLAT, HIGH, Cut, Cuts
+
+SAMPLE_CELLS = 12_000
+MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH = 1500, 8000
+
+
+class Reading(NamedTuple):
+    cuts: Cuts
+    """Of the batches that have enough cells."""
+    batches: list[BatchReading]
+
+
+def read_split(
+    markers: MarkerValues,
+    split: Subset,
+    members: np.ndarray,
+    trained: Sequence[tuple[Channel, Cut]] = (),
+    *,
+    pooled: bool = False,
+) -> Reading:
+    """`members` are the parent's cells. A model's `trained` cuts count as other batches' do."""
+    named = {markers.channels[term.marker] for child in split.children for term in marker_terms(child.gate)}
+    groups = _groups(markers, sorted(named, key=lambda channel: str(channel.marker)), members, pooled)
+    size = int(np.clip(SAMPLE_CELLS // max(len(groups), 1), MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH))
+    readers = markers.data.side_by_side(lambda rows: BatchReader(markers, split, rows, size), groups)
+    readers = [reader for reader in readers if reader.can_read]
+    # Batches learn from the others' automatic levels, so what is set by hand in one moves no other.
+    by_batch = [reader.levels() for reader in readers]
+    stored = [Levels((c, False), cut.low, cut.high) for c, cut in trained if cut.shape not in (FLAT, HIGH)]
+
+    def finished(number: int) -> tuple[Cuts, BatchReading]:
+        others = [levels for i, batch in enumerate(by_batch) if i != number for levels in batch]
+        return readers[number].finish([*stored, *others])
+
+    results = markers.data.side_by_side(finished, range(len(readers)))
+    cuts = {key: cut for of_batch, _ in results for key, cut in of_batch.items()}
+    return Reading(cuts, [reading for _, reading in results])
+
+
+def _groups(
+    markers: MarkerValues, channels: list[Channel], rows: np.ndarray, pooled: bool
+) -> list[np.ndarray]:
+    """Cells of one batch that have the same markers. If every batch is too small, they are pooled."""
+    missing = [markers.lacks(channel, rows) for channel in channels]
+    panel, has_marker = panels(missing), ~np.all(missing, axis=0)
+    by_batch = panel * len(markers.data.cells.batches) + markers.data.batch[rows]
+    for keys, least in ((by_batch, MIN_CELLS), (panel, 1))[pooled:]:
+        if len(large := np.flatnonzero(np.bincount(keys, has_marker) >= least)):
+            return [rows[keys == key] for key in large]
+    return []

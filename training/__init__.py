@@ -1,0 +1,1 @@
+"""Making the gate reader's weights: a simulator of splits, and the training on them."""
