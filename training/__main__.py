@@ -1,10 +1,10 @@
 """./run train: simulates splits, trains the gate reader on them, and writes its weights into the package."""
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import loky
 import numpy as np
@@ -12,27 +12,17 @@ from gateforest.classify.gating.reader.network import WEIGHTS_FILE
 
 from .examples import Example, examples
 
-SPLITS_A_TASK = 500
+SPLITS, SPLITS_A_TASK = 48_000, 500
+NETWORKS, STEPS, LEARNING_RATE = 2, 42_000, 0.012
 
 
-class Stage(NamedTuple):
-    splits: range
-    steps: int
-    learning_rate: float
-    foreign_share: float
-    """Of the splits, those in which most cells have no gate."""
-
-
-STAGES = Stage(range(48_000), 54_000, 0.015, 0), Stage(range(48_000, 62_000), 5000, 0.003, 0.17)
-
-
-def simulated(seed: int, stage: Stage) -> list[Example]:
+def simulated(seed: int, splits: range) -> list[Example]:
     """One `Example` for each size, with the splits on a new first axis."""
     from jax import tree
 
-    tasks = [stage.splits[i : i + SPLITS_A_TASK] for i in range(0, len(stage.splits), SPLITS_A_TASK)]
+    tasks = [splits[i : i + SPLITS_A_TASK] for i in range(0, len(splits), SPLITS_A_TASK)]
     with loky.ProcessPoolExecutor() as processes:
-        by_size = list(zip(*processes.map(partial(examples, seed, stage.foreign_share), tasks), strict=True))
+        by_size = list(zip(*processes.map(partial(examples, seed), tasks), strict=True))
     return [tree.map(lambda *arrays: np.stack(arrays), *chain(*by_size.pop(0))) for _ in range(len(by_size))]
 
 
@@ -43,12 +33,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
     arguments = parser.parse_args()
-    weights = None
-    for stage in STAGES:
-        print(f"Simulating {len(stage.splits):,} splits", flush=True)
-        rng = np.random.default_rng(arguments.seed)
-        weights = trained(weights, simulated(arguments.seed, stage), stage.steps, stage.learning_rate, rng)
-    np.savez(arguments.out, **weights)
+    print(f"Simulating {SPLITS:,} splits", flush=True)
+    train = partial(trained, None, simulated(arguments.seed, range(SPLITS)), STEPS, LEARNING_RATE)
+    with ThreadPoolExecutor(NETWORKS) as threads:
+        networks = list(threads.map(train, np.random.default_rng(arguments.seed).spawn(NETWORKS)))
+    np.savez(arguments.out, **{name: [weights[name] for weights in networks] for name in networks[0]})
     print(f"Wrote {arguments.out}")
 
 

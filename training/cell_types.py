@@ -64,7 +64,7 @@ def cell_types(rng: np.random.Generator, *, foreign: bool) -> CellTypes:
     # Strays are unrelated types, and look-alikes that break one clause of a gate.
     for family in range(subsets, subsets + rng.poisson(6 if foreign else 0.25 if is_fine else 1.2)):
         types.append((rng.random(states.shape[1]) < rng.choice([0, 1.2]) / states.shape[1], subsets, family))
-    for subset in rng.integers(subsets, size=rng.poisson(0.2 if is_continuum else 0.5)):
+    for subset in rng.integers(subsets, size=rng.poisson(0.5)):
         state = states[subset].copy()
         for marker, wanted in gates[subset][rng.integers(len(gates[subset]))]:
             state[marker] = not wanted

@@ -67,6 +67,8 @@ def antibodies(
     contrast[:named] *= np.where(
         rng.random(named) < (0.06 if types.is_fine else 0.04) * (named > 2), rng.uniform(0.1, 0.5, named), 1
     )
+    if types.is_fine and instrument == "counts" and rng.random() < 0.12:  # only the other features resolve it
+        contrast[:named] = rng.uniform(0.35, 0.9, named)
     contrast[named:] *= rng.random(width - named) < rng.uniform(0.4, 1)
 
     # Some positive types are dim, some negative ones have a little, and some types bind anything.

@@ -40,15 +40,17 @@ class Split(NamedTuple):
     """Markers by cells: the true states."""
 
 
-def simulated_split(rng: np.random.Generator, *, foreign: bool = False) -> Split:
+def simulated_split(rng: np.random.Generator) -> Split:
+    foreign = rng.random() < 0.1
     types = cell_types(rng, foreign=foreign)
     instrument = rng.choice(list(SHARES_OF_INSTRUMENTS), p=list(SHARES_OF_INSTRUMENTS.values()))
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
         named = list(range(types.states.shape[1]))
-    is_sorted = rng.random() < 0.19
-    is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.06)
-    parent_share = min(rng.uniform(0.8, 1.4), 1) if is_whole_batch else rng.uniform(0.02, 0.8)
+    is_sorted = rng.random() < (0.22 if types.is_fine else 0.15)
+    is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.05)
+    parent_share = rng.uniform(0.8, 1.4) if is_whole_batch else rng.uniform(0.3 if is_sorted else 0.02, 0.8)
+    parent_share = min(parent_share, 1)
 
     # The batch also holds types that are outside the parent.
     outside = rng.random((3, types.states.shape[1])) < 0.25
@@ -73,16 +75,23 @@ def simulated_split(rng: np.random.Generator, *, foreign: bool = False) -> Split
     in_parent = measured._replace(values=measured.values[:, :count], noise=measured.noise[:, :count])
     description = describe(in_parent, stickiness[:, :count], others, parent_share)
 
-    positive, subset = _truth(types, cells, count, by_background=instrument in ("flow", "mass"))
-    positive = positive[:, named]
+    is_cytometry = instrument in ("flow", "mass")
+    positive, subset = _truth(types, cells, count, by_background=is_cytometry)
     if is_sorted:  # the sorter has decided, and the tails of its cells are no sibling
         subset = np.where(cells.way[:count] > 0, types.subset[kinds[:count]], subset)
+    elif not (types.is_fine and is_cytometry):  # only there is the mere tail of a subset given another name
+        own = types.subset[kinds[:count]]
+        subset = np.where(np.isin(subset, [*own, len(types.gates)]), subset, own)
+    positive = positive[:, named]
     of_each_type = (measured.values - stickiness)[:, -len(each_type) :]
     elsewhere = _other_batches(rng, of_each_type, states[each_type].T, usual_shares[each_type])
     if instrument == "faint" and rng.random() < 0.7:  # the other batches are stained well
         elsewhere[1] = elsewhere[0] + rng.uniform(2, 4.5, len(named))
         elsewhere[:2] += rng.uniform(-0.5, 2) + rng.normal(0, 0.6, len(named))
-    is_seen = _is_seen(measured, states[kinds].T, batch, elsewhere[2] > 0)
+    # The more cells no gate describes, the likelier is a faint signal to be the background of one more type.
+    unexplained = min(2 * np.mean(subset == len(types.gates)), 1)
+    least_contrast = 0.15 if types.is_fine else np.maximum(0.3, 0.4 * unexplained**2 * measured.panel[2])
+    is_seen = _is_seen(measured, states[kinds].T, batch, elsewhere[2] > 0, least_contrast)
     for marker in np.flatnonzero(rng.random(len(named)) < rng.choice([0, 0.3, 1], p=[0.9, 0.07, 0.03])):
         truth = _set_by_hand(rng, description.values[marker], positive[:, marker])
         description, elsewhere[:, marker], is_seen[marker] = description.with_given(marker, truth), 0, True
@@ -136,13 +145,13 @@ def _droplets(
         sizes = np.bincount(kinds[:count], minlength=len(closest)) + 0.1
         # Fewer cells lie on the way to a rare type, and few get far towards one that has no cells.
         ratio = sizes[towards[:count]] / sizes[kinds[:count]]
-        moving = rng.random(count) < np.clip(ratio, 0.5 if is_sorted else 0.3, 1) * rng.uniform(0.15, 1)
+        moving = rng.random(count) < np.clip(ratio, 1 if is_sorted else 0.3, 1) * rng.uniform(0.15, 1)
         extent = np.where(
             ratio > 0.02, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1, len(closest))[towards[:count]]
         )
         steepness = rng.uniform(1.2, 2.5)
         if is_sorted:  # the sorter has cut through the continuum
-            extent, steepness = rng.uniform(0.3, 0.85), rng.uniform(0.8, 2.2)
+            extent, steepness = rng.uniform(0.35, 0.95), rng.uniform(0.7, 2.2)
         way[:count] = moving * extent * rng.random(count) ** steepness
     if instrument in ("image", "genes in tissue"):
         touch[:count] = (
@@ -186,22 +195,26 @@ def _truth(
     nearer = np.where(
         is_doublet, len(types.gates), types.subset[np.where(cells.way[:count] > 0.5, towards, kind)]
     )
-    passing = passes(states, types.gates)
-    subset, is_debris = (
-        np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer),
-        cells.is_debris[:count],
-    )
+    passing, is_debris = passes(states, types.gates), cells.is_debris[:count]
+    subset = np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer)
     return states & ~is_debris[:, None], np.where(is_debris, len(types.gates), subset)
 
 
-def _is_seen(measured: Measured, positive: np.ndarray, batch: np.ndarray, is_known: np.ndarray) -> np.ndarray:
-    """For each marker, whether a person could see that some of the batch's cells are positive."""
+def _is_seen(
+    measured: Measured,
+    positive: np.ndarray,
+    batch: np.ndarray,
+    is_known: np.ndarray,
+    least_contrast: np.ndarray,
+) -> np.ndarray:
+    """For each marker, whether a person would believe that some of the batch's cells are positive."""
     values, in_batch = measured.values, np.isin(np.arange(positive.shape[1]), batch)
     high, low = ((values * s).sum(axis=1) / (s.sum(axis=1) + 1e-6) for s in (positive & in_batch, ~positive))
     # Without negative cells to compare with, an antibody must stand well above the panel's background.
     has_negatives = is_known | ((~positive & in_batch).sum(axis=1) >= 10)
     low = np.where(has_negatives, low, measured.panel[0] + 0.8 * ~measured.is_gene)
-    return (high - low > np.where(measured.is_gene, 0.1, 0.3)) | ~(positive & in_batch).any(axis=1)
+    least = np.where(measured.is_gene, 0.1, least_contrast)
+    return (high - low > least) | ~(positive & in_batch).any(axis=1)
 
 
 def _without_evidence(types: CellTypes, seen: np.ndarray) -> list[int]:
@@ -280,8 +293,8 @@ def _other_batches(
     """The levels of cells of every type, as other batches with their own staining would report them."""
     markers = len(values)
     low, high = ((values * side).sum(axis=1) / (side.sum(axis=1) + 1e-6) for side in (~positive, positive))
-    effect, shown = log_uniform(rng, 0.05, 1), positive.any(axis=1) & ~positive.all(axis=1)
-    gap = (high - low) * np.exp(effect * (rng.normal(0, 0.4) + rng.normal(0, 0.25, markers)))
+    effect, shown = log_uniform(rng, 0.05, 1.7), positive.any(axis=1) & ~positive.all(axis=1)
+    gap = (high - low) * np.exp(min(effect, 1) * (rng.normal(0, 0.4) + rng.normal(0, 0.25, markers)))
     low = low + effect * (rng.normal(0, 1) + rng.normal(0, 0.6, markers))
     gap = np.where(rng.random(markers) < 0.04, rng.uniform(0.3, 2, markers), gap)  # misread there
     # Those batches were read with errors of their own.

@@ -5,8 +5,6 @@ round alone, which costs a fifth of running all rounds. After its last round, a 
 """
 
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import jax.numpy as jnp
@@ -16,12 +14,11 @@ from gateforest.classify.gating.reader import network
 
 from .examples import Example
 
-SPLITS_A_PART, PARTS = 6, 2
-"""The parts of a step run side by side."""
+SPLITS_A_STEP = 8
 WEIGHT_DECAY = 0.01
 MISLABELLED = 0.005
 """Added to the true subset's probability, so that cells which nothing can place don't dominate the loss."""
-STATE_LOSS, SIZE_LOSS, SMALL_SUBSET = 0.5, 0.55, 6
+STATE_LOSS, SIZE_LOSS, SMALL_SUBSET = 0.5, 0.65, 6
 
 
 def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -39,8 +36,8 @@ def loss_of(
     """The log loss of subsets and of states, and each subset's share of errors."""
     cells, gates, elsewhere, truth, positive = jax.tree.map(lambda x: x.astype(jnp.float32), example)
     elsewhere = elsewhere.at[2].multiply(rounds_done >= network.ROUNDS_ALONE)
-    encoding = network.encoded(jnp, weights, cells)
-    beliefs = network.next_beliefs(jnp, weights, encoding, cells, gates, elsewhere, last)
+    encoding = network.encoded(jnp, [weights], cells)
+    beliefs = network.next_beliefs(jnp, [weights], encoding, cells, gates, elsewhere, last)
 
     shares = cells.weights / cells.weights.sum()
     of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + MISLABELLED) @ shares
@@ -50,7 +47,7 @@ def loss_of(
     errors, sizes, found = (
         table[:-1] @ cells.weights for table in (jnp.abs(beliefs.subsets - truth), truth, beliefs.subsets)
     )
-    of_sizes = jnp.log1p(errors / (1.5 * sizes + 0.3 * found + SMALL_SUBSET)) @ is_subset / is_subset.sum()
+    of_sizes = jnp.log1p(errors / (sizes + 0.3 * found + SMALL_SUBSET)) @ is_subset / is_subset.sum()
     loss = of_subsets + STATE_LOSS * of_states @ is_marker / is_marker.sum() + SIZE_LOSS * of_sizes
     return loss, beliefs
 
@@ -100,26 +97,18 @@ def trained(
     )
 
     @jax.jit
-    def updated(weights, state, gradients):
-        changes, state = optimiser.update(jax.tree.map(lambda *parts: sum(parts), *gradients), state, weights)
+    def updated(weights, state, gradient):
+        changes, state = optimiser.update(gradient, state, weights)
         return optax.apply_updates(weights, changes), state
 
     state, losses, start = optimiser.init(weights), [], time.monotonic()
-    with ThreadPoolExecutor(PARTS) as threads:
-        for step, (pool, parts) in zip(range(1, steps + 1), _draws(pools, rng), strict=False):
-            loss, gradients = zip(*threads.map(pool.step, [weights] * PARTS, parts), strict=True)
-            weights, state = updated(weights, state, gradients)
-            losses += loss
-            if step % (steps // 10) == 0:
-                print(
-                    f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.1f} s", flush=True
-                )
-                losses.clear()
-    return {name: np.asarray(layer) for name, layer in weights.items()}
-
-
-def _draws(pools: list[Pool], rng: np.random.Generator) -> Iterator[tuple[Pool, np.ndarray]]:
     sizes = np.array([pool.size for pool in pools])
-    while True:
+    for step in range(1, steps + 1):
         pool = pools[rng.choice(len(pools), p=sizes / sizes.sum())]
-        yield pool, rng.choice(pool.size, (PARTS, SPLITS_A_PART), replace=False)
+        loss, gradient = pool.step(weights, rng.choice(pool.size, SPLITS_A_STEP, replace=False))
+        weights, state = updated(weights, state, gradient)
+        losses.append(loss)
+        if step % (steps // 10) == 0:
+            print(f"Step {step:,}: loss {np.mean(losses):.4f}, {time.monotonic() - start:.0f} s", flush=True)
+            losses.clear()
+    return {name: np.asarray(layer) for name, layer in weights.items()}

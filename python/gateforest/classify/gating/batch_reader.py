@@ -83,7 +83,7 @@ class BatchReader:
         self.cells = self.sample.description
         for term in comparisons:
             self.cells = self.cells.with_given(self.inputs.index(term), self._compared(term, rows))
-        self.encoding = network.encoded(np, network.shipped_weights(), self.cells)
+        self.encoding = network.encoded(np, network.shipped_networks(), self.cells)
         self.beliefs = network.Beliefs.none(len(self.gates), len(self.inputs), len(rows))
         self._run(network.ROUNDS_ALONE, np.zeros((5, len(self.inputs)), np.float32))
 
@@ -108,7 +108,7 @@ class BatchReader:
             else:
                 given[stain], cells = truth, cells.with_given(i, truth)
         if cells is not self.cells:
-            self.cells, self.encoding = cells, network.encoded(np, network.shipped_weights(), cells)
+            self.cells, self.encoding = cells, network.encoded(np, network.shipped_networks(), cells)
         self._run(network.ROUNDS - network.ROUNDS_ALONE, elsewhere)
 
         memberships = np.zeros((len(self.split.children) + 1, len(self.rows)), np.float32)
@@ -122,7 +122,7 @@ class BatchReader:
     def _run(self, rounds: int, elsewhere: np.ndarray) -> None:
         for _ in range(rounds):
             inputs = self.encoding, self.cells, self.circuit, elsewhere, self.beliefs
-            self.beliefs = network.next_beliefs(np, network.shipped_weights(), *inputs)
+            self.beliefs = network.next_beliefs(np, network.shipped_networks(), *inputs)
 
     def _input(self, term: Sign | Compare) -> Input:
         return term if isinstance(term, Compare) else (self.markers.channels[term.marker], term.sign == "++")

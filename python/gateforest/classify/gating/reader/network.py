@@ -7,7 +7,7 @@ It then scores every term of every gate with the same weights, and joins the sco
 training they are padded with markers, terms, subsets and cells that have no say.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,21 +72,37 @@ class Beliefs(NamedTuple):
 
 
 @cache
-def shipped_weights() -> Weights:
+def shipped_networks() -> list[Weights]:
+    """Networks that were trained apart make different mistakes on real cells, so their mean is used."""
     with np.load(WEIGHTS_FILE) as file:
-        return dict(file)
+        return [dict(zip(file, layers, strict=True)) for layers in zip(*file.values(), strict=True)]
 
 
-def encoded(xp: Any, weights: Weights, cells: Description) -> Array:
-    """The part of the work that is the same in every round."""
-    hidden = _layer(xp, weights["cell"], cells.of_cells) + _layer(xp, weights["marker"], cells.of_markers)
-    return _layer(xp, weights["described"], xp.maximum(hidden, 0))
+class Statistics(NamedTuple):
+    """What the last round's beliefs show. Each pair is for every cell, and for all cells together."""
+
+    markers: tuple[Array, Array]
+    terms: tuple[Array, Array]
+    classes: tuple[Array, Array]
+    members: Array
+    """Classes by cells: each cell's share of the class's clearest cells."""
+    started: Array
+    """0 in the first round, and then 1."""
+
+
+def encoded(xp: Any, networks: Sequence[Weights], cells: Description) -> list[Array]:
+    """The part of each network's work that is the same in every round."""
+    hidden = (
+        _layer(xp, weights["cell"], cells.of_cells) + _layer(xp, weights["marker"], cells.of_markers)
+        for weights in networks
+    )
+    return [_layer(xp, w["described"], xp.maximum(h, 0)) for w, h in zip(networks, hidden, strict=True)]
 
 
 def next_beliefs(
     xp: Any,
-    weights: Weights,
-    encoding: Array,
+    networks: Sequence[Weights],
+    encodings: Sequence[Array],
     cells: Description,
     gates: Circuit,
     elsewhere: Array,
@@ -94,21 +110,35 @@ def next_beliefs(
 ) -> Beliefs:
     """`elsewhere` has five rows by markers: the other batches' negative and positive level, how surely they
     show both, how much they disagree, and their share of positive cells, which is 0 if it is not known."""
+    # Squared probabilities let the clearest cells speak for a subset, however unlikely it is.
+    members = _shares(xp, last.subsets**2 * cells.weights + 1e-12 * cells.weights, 1)
+    statistics = Statistics(
+        _marker_statistics(xp, cells, elsewhere, last.positive),
+        _term_statistics(xp, cells, gates, last.subsets),
+        _class_statistics(xp, cells, last.subsets, members),
+        members,
+        xp.max(xp.sum(last.subsets, axis=0)),
+    )
+    answers = [
+        _answer(xp, weights, encoding, cells, gates, statistics)
+        for weights, encoding in zip(networks, encodings, strict=True)
+    ]
+    return Beliefs(*(sum(tables) / len(answers) for tables in zip(*answers, strict=True)))
 
+
+def _answer(
+    xp: Any, weights: Weights, encoding: Array, cells: Description, gates: Circuit, statistics: Statistics
+) -> Beliefs:
     def layer(name: str, *inputs: Array) -> Array:
         return _layer(xp, weights[name], xp.concatenate(inputs) if inputs[1:] else inputs[0])
 
     def relu(values: Array) -> Array:
         return xp.maximum(values, 0)
 
-    started = xp.max(xp.sum(last.subsets, axis=0))
-    # Squared probabilities let the clearest cells speak for a subset, however unlikely it is.
-    members = _shares(xp, last.subsets**2 * cells.weights + 1e-12 * cells.weights, 1)
-    cell_levels, marker_levels = _marker_statistics(xp, cells, elsewhere, last.positive)
-    cell_terms, of_terms = _term_statistics(xp, cells, gates, last.subsets)
-    cell_classes, of_classes = _class_statistics(xp, cells, last.subsets, members)
+    (cell_levels, marker_levels), (cell_terms, of_terms) = statistics.markers, statistics.terms
+    (cell_classes, of_classes), members, started = statistics.classes, statistics.members, statistics.started
 
-    # Terms by cells: how well each cell fits each term. `started` is 0 in the first round, and then 1.
+    # Terms by cells: how well each cell fits each term.
     levels = layer("cell_levels", cell_levels * started) + layer("marker_levels", marker_levels * started)
     markers = relu(encoding + levels)
     is_positive = gates.positive[:, None]
