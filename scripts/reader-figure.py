@@ -53,11 +53,11 @@ def draw_steps(axes):
 
 
 split = next(filter(is_easy_to_show, (simulated_split(np.random.default_rng([7, n])) for n in count())))
-weights, cells = network.shipped_weights(), split.cells
+networks, cells = network.shipped_networks(), split.cells
 beliefs, panels = network.Beliefs.none(3, 2, len(split.subset)), {"The true subsets": split.subset}
 for number in range(1, network.ROUNDS + 1):
-    encoding = network.encoded(np, weights, cells)
-    beliefs = network.next_beliefs(np, weights, encoding, cells, split.gates, 0 * split.elsewhere, beliefs)
+    encodings = network.encoded(np, networks, cells)
+    beliefs = network.next_beliefs(np, networks, encodings, cells, split.gates, 0 * split.elsewhere, beliefs)
     if number in (1, network.ROUNDS):
         panels[f"After round {number}"] = beliefs.subsets.argmax(axis=0)
 terms = np.array(

@@ -14,31 +14,32 @@ from .cell_types import CellTypes
 class Droplets:
     """Each cell is of one type, and may lie part of the way to another or touch another cell."""
 
-    kind: np.ndarray
-    towards: np.ndarray
-    way: np.ndarray
+    cell_type: np.ndarray
+    target_type: np.ndarray
+    transition: np.ndarray
+    """How far it is on the way from its own type to the target, from 0 to 1."""
     timing: np.ndarray
     """For each marker that a gate names, how far along the way it has changed by half."""
     width_ratio: np.ndarray
     """For each marker that a gate names, the spread of its positive cells over that of its negative ones."""
     partner: np.ndarray
     """The position of the cell that it touches, or shares a droplet with."""
-    touch: np.ndarray
+    partner_share: np.ndarray
     """The share of the partner's signal that it gets: 1 in a doublet."""
     is_debris: np.ndarray
 
     def progress(self, markers: np.ndarray) -> np.ndarray:
         """Cells by these markers: how far each has changed, from 0 to 1."""
-        return self.way[:, None] ** (np.log(0.5) / np.log(self.timing[markers]))
+        return self.transition[:, None] ** (np.log(0.5) / np.log(self.timing[markers]))
 
     def blended(self, by_type: np.ndarray, markers: np.ndarray) -> np.ndarray:
         """The first columns of `by_type` are these `markers`, and any others change evenly along the way."""
-        way = np.repeat(self.way[:, None], by_type.shape[1], axis=1)
+        way = np.repeat(self.transition[:, None], by_type.shape[1], axis=1)
         way[:, : len(markers)] = self.progress(markers)
-        return by_type[self.kind] + way * (by_type[self.towards] - by_type[self.kind])
+        return by_type[self.cell_type] + way * (by_type[self.target_type] - by_type[self.cell_type])
 
     def with_partners(self, signal: np.ndarray) -> np.ndarray:
-        return signal + self.touch[:, None] * signal[self.partner]
+        return signal + self.partner_share[:, None] * signal[self.partner]
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float, size=None) -> np.ndarray:
@@ -57,7 +58,7 @@ def antibodies(
 
     The last types are outside the parent.
     """
-    shape, (kinds, width), count, named = levels.shape, levels.shape, len(cells.kind), len(markers)
+    shape, (kinds, width), count, named = levels.shape, levels.shape, len(cells.cell_type), len(markers)
     is_positive, in_parent = levels > 0.3, slice(len(types.subset))
     brightest = rng.uniform(1.1, 2.4) if rng.random() < 0.2 else rng.uniform(2.4, 5.2)
     contrast = brightest * np.exp(rng.normal(-0.3, 0.4, width)).clip(0.25, 1.2)
@@ -112,9 +113,9 @@ def antibodies(
     logs += rng.normal(0, rng.uniform(0, 0.35), (count, 1))
     # Within a type, some markers vary together, and some trail off towards the other state.
     programme = rng.normal(0, rng.uniform(0, 0.1), shape) * contrast * (0.3 + is_positive)
-    logs += rng.standard_normal((count, 1)) * programme[cells.kind]
+    logs += rng.standard_normal((count, 1)) * programme[cells.cell_type]
     trail = (rng.random(shape) < 0.25) * np.where(is_positive, -0.22, 0.1) * rng.random(shape) * contrast
-    logs += trail[cells.kind] * rng.standard_exponential((count, width))
+    logs += trail[cells.cell_type] * rng.standard_exponential((count, width))
     outliers = rng.random((count, width)) < log_uniform(rng, 0.0005, 0.01)
     logs[outliers] += rng.normal(0.5, 1.2, outliers.sum())
 
@@ -200,7 +201,7 @@ def genes(
     rng: np.random.Generator, states: np.ndarray, markers: np.ndarray, cells: Droplets, in_tissue: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values as log(1 + counts per 10,000), and what one count is worth in each cell on that scale."""
-    (types, width), count = states.shape, len(cells.kind)
+    (types, width), count = states.shape, len(cells.cell_type)
     typical = np.exp(rng.normal(1.5 if in_tissue else 0.7, 1.2, width)).clip(0.25, 60)
     expressed = typical * np.exp(rng.normal(0, 0.5, states.shape))
     ambient = typical * log_uniform(rng, 0.002, 0.05, width) * np.exp(rng.normal(0, 0.5, states.shape))
@@ -209,13 +210,15 @@ def genes(
     bursts = log_uniform(rng, 1, 8, width)
     means = cells.with_partners(means * rng.gamma(bursts, 1 / bursts, (count, width)))
     means[cells.is_debris] = means.mean(axis=0)
-    size = np.exp(rng.normal(0, 0.35, count) + rng.normal(0, 0.25, types)[cells.kind]) * log_uniform(
+    size = np.exp(rng.normal(0, 0.35, count) + rng.normal(0, 0.25, types)[cells.cell_type]) * log_uniform(
         rng, 0.4, 1.6
     )
     size[cells.is_debris] *= 0.1
     # The total is far smaller where only some genes were measured or kept.
     total = (
-        size * (1 + cells.touch) * (log_uniform(rng, 100, 1500) if in_tissue or rng.random() < 0.2 else 3500)
+        size
+        * (1 + cells.partner_share)
+        * (log_uniform(rng, 100, 1500) if in_tissue or rng.random() < 0.2 else 3500)
     )
     one_count = 1e4 / total[:, None]
     return np.log1p(rng.poisson(size[:, None] * means) * one_count), one_count
@@ -225,7 +228,7 @@ def transcriptome(
     rng: np.random.Generator, types: CellTypes, family: np.ndarray, cells: Droplets
 ) -> np.ndarray:
     """The leading components of all other genes, made directly, since simulating each gene is slow."""
-    width, count = rng.choice([3, 7, 14], p=[0.15, 0.15, 0.7]), len(cells.kind)
+    width, count = rng.choice([3, 7, 14], p=[0.15, 0.15, 0.7]), len(cells.cell_type)
     apart = log_uniform(rng, 0.3, 1.6) if types.is_fine else log_uniform(rng, 0.6, 4)
     apart *= (14 / width) ** 0.5
     centres = rng.normal(0, apart, (family.max() + 1, width))
@@ -236,11 +239,11 @@ def transcriptome(
     centres += rng.normal(0, apart * variety[:, None], centres.shape)
     scores = (
         cells.blended(centres, np.arange(0))
-        + rng.standard_normal((count, width)) * rng.uniform(0.8, 1.4, (len(family), 1))[cells.kind]
+        + rng.standard_normal((count, width)) * rng.uniform(0.8, 1.4, (len(family), 1))[cells.cell_type]
     )
     scores[cells.is_debris] += (
-        scores.mean(axis=0) - centres[cells.kind[cells.is_debris]] + rng.normal(0, 1, width)
+        scores.mean(axis=0) - centres[cells.cell_type[cells.is_debris]] + rng.normal(0, 1, width)
     )
     # Depth, the cell cycle and stress vary within every type.
     scores += rng.standard_exponential((count, 3)) @ rng.normal(0, rng.uniform(0.1, 0.7), (3, width))
-    return cells.with_partners(scores) / (1 + cells.touch[:, None]) * log_uniform(rng, 0.7, 2)
+    return cells.with_partners(scores) / (1 + cells.partner_share[:, None]) * log_uniform(rng, 0.7, 2)

@@ -77,9 +77,10 @@ def simulated_split(rng: np.random.Generator) -> Split:
 
     is_cytometry = instrument in ("flow", "mass")
     positive, subset = _truth(types, cells, count, by_background=is_cytometry)
-    if is_sorted:  # the sorter has decided, and the tails of its cells are no sibling
-        subset = np.where(cells.way[:count] > 0, types.subset[kinds[:count]], subset)
-    elif not (types.is_fine and is_cytometry):  # only there is the mere tail of a subset given another name
+    if is_sorted:  # cells that were sorted as one subset keep its name, however close they come to a sibling
+        subset = np.where(cells.transition[:count] > 0, types.subset[kinds[:count]], subset)
+    elif not (types.is_fine and is_cytometry):
+        # No cell takes an absent sibling's name. Only in cytometry's quadrants does crossing a line suffice.
         own = types.subset[kinds[:count]]
         subset = np.where(np.isin(subset, [*own, len(types.gates)]), subset, own)
     positive = positive[:, named]
@@ -88,7 +89,7 @@ def simulated_split(rng: np.random.Generator) -> Split:
     if instrument == "faint" and rng.random() < 0.7:  # the other batches are stained well
         elsewhere[1] = elsewhere[0] + rng.uniform(2, 4.5, len(named))
         elsewhere[:2] += rng.uniform(-0.5, 2) + rng.normal(0, 0.6, len(named))
-    # The more cells no gate describes, the likelier is a faint signal to be the background of one more type.
+    # With many strays, a faint signal may be the background of yet another, so a marker needs more contrast.
     unexplained = min(2 * np.mean(subset == len(types.gates)), 1)
     least_contrast = 0.15 if types.is_fine else np.maximum(0.3, 0.4 * unexplained**2 * measured.panel[2])
     is_seen = _is_seen(measured, states[kinds].T, batch, elsewhere[2] > 0, least_contrast)
@@ -179,7 +180,11 @@ def _truth(
     types: CellTypes, cells: Droplets, count: int, *, by_background: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's states, and its subset: that of the one gate that it passes, or else of the nearer type."""
-    kind, towards, is_doublet = cells.kind[:count], cells.towards[:count], cells.touch[:count] == 1
+    kind, towards, is_doublet = (
+        cells.cell_type[:count],
+        cells.target_type[:count],
+        cells.partner_share[:count] == 1,
+    )
     # As in gating by hand, the border lies nearer to the narrower and to the smaller of two populations.
     # In cytometry it also lies near the negative cells, since it is set by an unstained control.
     sizes, odds = (
@@ -193,7 +198,7 @@ def _truth(
     states = np.where(changed, types.states[towards], types.states[kind])
     states = states | (states[cells.partner[:count]] & is_doublet[:, None])
     nearer = np.where(
-        is_doublet, len(types.gates), types.subset[np.where(cells.way[:count] > 0.5, towards, kind)]
+        is_doublet, len(types.gates), types.subset[np.where(cells.transition[:count] > 0.5, towards, kind)]
     )
     passing, is_debris = passes(states, types.gates), cells.is_debris[:count]
     subset = np.where(passing.sum(axis=0) == 1, passing.argmax(axis=0), nearer)
@@ -243,7 +248,7 @@ def _measured(
     instrument: str,
 ) -> tuple[Measured, np.ndarray, list[np.ndarray]]:
     """All cells' markers and stickiness, and the parent's other features, as the product has them."""
-    markers, shape = states.shape[1], (states.shape[1], len(cells.kind))
+    markers, shape = states.shape[1], (states.shape[1], len(cells.cell_type))
     only_genes = instrument.startswith("genes")
     has_genes = only_genes or (instrument in (*COUNTED, "normalised") and rng.random() < 0.55)
     is_gene = rng.random(markers) < (1 if only_genes else has_genes * rng.choice([0, 0, 0.2, 0.6]))

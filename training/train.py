@@ -16,9 +16,9 @@ from .examples import Example
 
 SPLITS_A_STEP = 8
 WEIGHT_DECAY = 0.01
-MISLABELLED = 0.005
+PROBABILITY_FLOOR = 0.005
 """Added to the true subset's probability, so that cells which nothing can place don't dominate the loss."""
-STATE_LOSS, SIZE_LOSS, SMALL_SUBSET = 0.5, 0.65, 6
+MARKER_LOSS, SIZE_LOSS, SMALL_SUBSET = 0.5, 0.65, 6
 
 
 def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -33,22 +33,23 @@ def first_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
 def loss_of(
     weights, example: Example, last: network.Beliefs, rounds_done
 ) -> tuple[jax.Array, network.Beliefs]:
-    """The log loss of subsets and of states, and each subset's share of errors."""
+    """The log loss of the subsets and of the markers' signs, and each subset's share of errors."""
     cells, gates, elsewhere, truth, positive = jax.tree.map(lambda x: x.astype(jnp.float32), example)
+    # Until the batch has been read alone, the other batches' levels have no certainty.
     elsewhere = elsewhere.at[2].multiply(rounds_done >= network.ROUNDS_ALONE)
     encoding = network.encoded(jnp, [weights], cells)
     beliefs = network.next_beliefs(jnp, [weights], encoding, cells, gates, elsewhere, last)
 
     shares = cells.weights / cells.weights.sum()
-    of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + MISLABELLED) @ shares
-    of_states = -jnp.log(1 - jnp.abs(beliefs.positive - positive) + MISLABELLED) @ shares
+    of_subsets = -jnp.log((beliefs.subsets * truth).sum(axis=0) + PROBABILITY_FLOOR) @ shares
+    of_markers = -jnp.log(1 - jnp.abs(beliefs.positive - positive) + PROBABILITY_FLOOR) @ shares
     is_marker, is_subset = cells.of_markers.any(axis=0) * 1.0, gates.subset.max(axis=1)
     # Errors count against the subset's size, so that losing or inventing a small one is costly too.
     errors, sizes, found = (
         table[:-1] @ cells.weights for table in (jnp.abs(beliefs.subsets - truth), truth, beliefs.subsets)
     )
     of_sizes = jnp.log1p(errors / (sizes + 0.3 * found + SMALL_SUBSET)) @ is_subset / is_subset.sum()
-    loss = of_subsets + STATE_LOSS * of_states @ is_marker / is_marker.sum() + SIZE_LOSS * of_sizes
+    loss = of_subsets + MARKER_LOSS * of_markers @ is_marker / is_marker.sum() + SIZE_LOSS * of_sizes
     return loss, beliefs
 
 

@@ -1,6 +1,6 @@
 """The cells of one split as training examples: what is known of them, and what each is used for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -97,6 +97,10 @@ class Examples:
         targets = _one_hot(gated, len(gates.gates))
         if options.grow and measured.any():
             targets = gates.memberships(rows) * measured[:, None]
+            # The reader sees a sample of a large parent, and so only that share of a subset.
+            share_read = targets.any(axis=1).sum() / measured.sum()
+            fewest = max(options.min_cells * share_read, min(options.min_cells, SplitOptions.min_cells))
+            options = replace(options, min_cells=round(fewest))
         examples = cls._held_out(rows, draws, gated, targets, gates.markers.fitted[rows], options)
         overlap = (verdicts.value == 1).sum(axis=1) > 1
         examples.roles[(examples.roles != Role.EXTERNAL) & overlap] = Role.OVERLAP

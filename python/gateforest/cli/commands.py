@@ -43,7 +43,7 @@ def _classify_arguments(parser: ArgumentParser) -> None:
 
 
 def _classify(arguments: Namespace) -> None:
-    """Train on the data's own gated cells, and label all of them."""
+    """Learn the subsets from the gates, and label all cells."""
     outputs.require_free(arguments, [MODEL], inputs=[Path(arguments.hierarchy)])
     settings = {
         name: getattr(arguments, name) for name in ("seed", "labels", "external", "branch", "registration")

@@ -93,7 +93,8 @@ def _gates(model: Model) -> Iterator[str]:
     splits = list(model.split_models.values())
     if len(cuts := model.thresholds):
         by_hand = int((cuts["source"] == HAND_SET).sum())
-        how = "set manually" if by_hand == len(cuts) else "found for each split and batch"
+        scope = "batch" if model.settings.get("gate_reader") else "split and batch"
+        how = "set manually" if by_hand == len(cuts) else f"found for each {scope}"
         partly = f" ({by_hand} of the {len(cuts)} pairs were set manually)" * (0 < by_hand < len(cuts))
         yield f"A negative and a positive threshold for each marker were {how}{partly}."
     for marker, own in cuts[cuts["source"] == ESTIMATED].groupby("marker"):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gateforest.classify.gating.reader import network
-from gateforest.classify.gating.reader.network import shipped_weights
+from gateforest.classify.gating.reader.network import shipped_networks
 from gateforest.classify.gating.reader.panel import principal_components
 from sklearn.decomposition import PCA
 
@@ -15,12 +15,11 @@ SEED = 2027
 
 
 def beliefs_of(cells, gates, elsewhere):
-    weights, count = shipped_weights(), len(cells.weights)
-    beliefs = network.Beliefs(np.zeros((len(gates.subset) + 1, count)), np.zeros(cells.values.shape))
+    networks, beliefs = shipped_networks(), network.Beliefs.none(len(gates.subset), *cells.values.shape)
+    encodings = network.encoded(np, networks, cells)
     for done in range(network.ROUNDS):
         known = elsewhere * (done >= network.ROUNDS_ALONE)
-        encoding = network.encoded(np, weights, cells)
-        beliefs = network.next_beliefs(np, weights, encoding, cells, gates, known, beliefs)
+        beliefs = network.next_beliefs(np, networks, encodings, cells, gates, known, beliefs)
     return beliefs
 
 
@@ -32,7 +31,7 @@ def read():
 
 def test_the_weights_are_those_of_this_network():
     shapes = {name: (outputs, inputs + 1) for name, (inputs, outputs) in network.LAYERS.items()}
-    assert {name: layer.shape for name, layer in shipped_weights().items()} == shapes
+    assert [{name: layer.shape for name, layer in own.items()} for own in shipped_networks()] == [shapes] * 2
 
 
 def test_cells_get_their_subset_and_their_states(read):

@@ -14,6 +14,7 @@ from .projection import by_feature
 
 CELLS_A_TREE, WORK_A_TREE = 5000, 35_000
 """A tree draws fewer cells the more features it has to try, which keeps its time bounded."""
+POWER = 2
 FEATURES_A_TASK, CELLS_FOR_EDGES = 64, 1000
 
 
@@ -109,6 +110,8 @@ def grow(
     targets = np.array(
         np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C"
     )
+    sharpened = np.cumsum(targets.T**POWER, axis=0)
+    borders = sharpened[:-1] / sharpened[-1]
     draws = np.random.default_rng(seed).random(len(values)) if draws is None else draws
     most = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))
     expected = [weights[rows] / weights[rows].sum() * min(len(rows), most) for rows in groups]
@@ -120,12 +123,13 @@ def grow(
         random, group = np.random.default_rng([seed, number]), number % len(groups)
         # A Bayesian bootstrap, rounded at random. A cell's weight doesn't depend on which others are there.
         one, other = np.modf(draws[groups[group]] * random.uniform(1e6, 2e6, (2, 1)))[0]
+        classes = (np.modf(draws * random.uniform(1e6, 2e6))[0] > borders).sum(axis=0, dtype=np.uint32)
         times = np.zeros(len(values), np.intp)
         times[groups[group]] = other - expected[group] * np.log1p(-one)
         times[groups[group][0]] += not times.any()
         cells = np.flatnonzero(times).astype(np.uint32)
         return grow_tree(
-            bins, edges, has_gaps, labels, targets, cells, times, limits, int(random.integers(2**31))
+            bins, edges, has_gaps, classes, targets, cells, times, limits, int(random.integers(2**31))
         )
 
     with ThreadPoolExecutor(threads) as pool:

@@ -74,7 +74,8 @@ class BatchReader:
         self.inputs: list[Input] = [*self.stains, *comparisons]
         places = {term: self.inputs.index(self._input(term)) for term in terms}
         self.circuit = circuit_of(list(self.gates.values()), places.__getitem__, len(self.inputs))
-        self.share = min(len(rows) / len(markers.usable_rows(self.batch)), 1)
+        batch_sizes = (len(markers.usable_rows(batch)) for batch in np.flatnonzero(sizes).tolist())
+        self.share = min(len(rows) / sum(batch_sizes), 1)
         if len(rows) > sample_size:
             values = [markers.values[channel][rows] for channel, _ in self.stains]
             values += [self._compared(term, rows) for term in comparisons]
@@ -83,7 +84,7 @@ class BatchReader:
         self.cells = self.sample.description
         for term in comparisons:
             self.cells = self.cells.with_given(self.inputs.index(term), self._compared(term, rows))
-        self.encoding = network.encoded(np, network.shipped_networks(), self.cells)
+        self.encodings = network.encoded(np, network.shipped_networks(), self.cells)
         self.beliefs = network.Beliefs.none(len(self.gates), len(self.inputs), len(rows))
         self._run(network.ROUNDS_ALONE, np.zeros((5, len(self.inputs)), np.float32))
 
@@ -108,7 +109,7 @@ class BatchReader:
             else:
                 given[stain], cells = truth, cells.with_given(i, truth)
         if cells is not self.cells:
-            self.cells, self.encoding = cells, network.encoded(np, network.shipped_networks(), cells)
+            self.cells, self.encodings = cells, network.encoded(np, network.shipped_networks(), cells)
         self._run(network.ROUNDS - network.ROUNDS_ALONE, elsewhere)
 
         memberships = np.zeros((len(self.split.children) + 1, len(self.rows)), np.float32)
@@ -121,7 +122,7 @@ class BatchReader:
 
     def _run(self, rounds: int, elsewhere: np.ndarray) -> None:
         for _ in range(rounds):
-            inputs = self.encoding, self.cells, self.circuit, elsewhere, self.beliefs
+            inputs = self.encodings, self.cells, self.circuit, elsewhere, self.beliefs
             self.beliefs = network.next_beliefs(np, network.shipped_networks(), *inputs)
 
     def _input(self, term: Sign | Compare) -> Input:

@@ -10,7 +10,7 @@ from ...hierarchy import Subset, marker_terms
 from ..registration.landmarks import MIN_CELLS
 from .batch_reader import BatchReader, BatchReading, Levels
 from .markers import MarkerValues, panels
-from .thresholds import FLAT, HIGH, Cut, Cuts
+from .thresholds import DETECTED, Cut, Cuts
 
 SAMPLE_CELLS = 12_000
 MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH = 1500, 8000
@@ -38,7 +38,11 @@ def read_split(
     readers = [reader for reader in readers if reader.can_read]
     # Batches learn from the others' automatic levels, so what is set by hand in one moves no other.
     by_batch = [reader.levels() for reader in readers]
-    stored = [Levels((c, False), cut.low, cut.high) for c, cut in trained if cut.shape not in (FLAT, HIGH)]
+    stored = [
+        Levels((channel, False), cut.low, cut.high)
+        for channel, cut in trained
+        if cut.is_measured and cut.shape != DETECTED
+    ]
 
     def finished(number: int) -> tuple[Cuts, BatchReading]:
         others = [levels for i, batch in enumerate(by_batch) if i != number for levels in batch]
@@ -52,11 +56,11 @@ def read_split(
 def _groups(
     markers: MarkerValues, channels: list[Channel], rows: np.ndarray, pooled: bool
 ) -> list[np.ndarray]:
-    """Cells of one batch that have the same markers. If every batch is too small, they are pooled."""
+    """Cells of one batch that have the same markers. Batches with too few of them are pooled."""
     missing = [markers.lacks(channel, rows) for channel in channels]
     panel, has_marker = panels(missing), ~np.all(missing, axis=0)
     by_batch = panel * len(markers.data.cells.batches) + markers.data.batch[rows]
-    for keys, least in ((by_batch, MIN_CELLS), (panel, 1))[pooled:]:
-        if len(large := np.flatnonzero(np.bincount(keys, has_marker) >= least)):
-            return [rows[keys == key] for key in large]
-    return []
+    is_large = (np.bincount(by_batch, has_marker) >= MIN_CELLS)[by_batch] & (not pooled)
+    groups = [rows[by_batch == key] for key in np.unique(by_batch[is_large])]
+    sizes, least = np.bincount(panel, has_marker & ~is_large), MIN_CELLS if groups else 1
+    return groups + [rows[~is_large & (panel == key)] for key in np.flatnonzero(sizes >= least)]

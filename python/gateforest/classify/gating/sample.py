@@ -43,12 +43,11 @@ def chosen_cells(
 ) -> np.ndarray:
     """About `most` of the rows, whatever their order. `values` are the gates' markers by `rows`."""
     chosen = np.argpartition(data.scattered(rows, values, SAMPLE_SEED), most)[:most]
-    if len(rows) > 2 * most:
-        scores = (values - values.mean(axis=1, keepdims=True)) / (values.std(axis=1, keepdims=True) + 1e-6)
-        odds = expit(1.5 * (2 * gates.positive[:, None] - 1) * gates.marker @ scores) + 1e-6
-        for matrix in gates.layers:
-            odds = 1 / (matrix @ odds)
-        chosen = np.union1d(chosen, np.argpartition(-odds, BEST_CELLS)[:, :BEST_CELLS])
+    scores = (values - values.mean(axis=1, keepdims=True)) / (values.std(axis=1, keepdims=True) + 1e-6)
+    odds = expit(1.5 * (2 * gates.positive[:, None] - 1) * gates.marker @ scores) + 1e-6
+    for matrix in gates.layers:
+        odds = 1 / (matrix @ odds)
+    chosen = np.union1d(chosen, np.argpartition(-odds, BEST_CELLS)[:, :BEST_CELLS])
     return rows[np.sort(chosen)]
 
 

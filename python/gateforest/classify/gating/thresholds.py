@@ -72,6 +72,11 @@ class Cut:
         numbers = np.array([low, centre - gaps[0], centre, centre + gaps[1], high]).tolist()
         return cls(*numbers, VALLEY if shape == GRADIENT and depth else shape, float(depth))  # type: ignore[call-arg]
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether it was found between the batch's own negative and positive cells."""
+        return self.source in (AUTOMATIC, ESTIMATED) and self.shape not in (FLAT, HIGH)
+
     def with_bright(self, bright: float) -> "Cut":
         """With a threshold between the dim cells and the bright ones, unless it has one."""
         return (

@@ -13,6 +13,8 @@ from ....neighbours import membership, nearest
 
 CELL_FEATURES, MARKER_FEATURES, COMPONENTS = 25, 21, 12
 NEIGHBOURS, BINS = 40, 64
+LARGEST_PANEL = 64
+"""No simulated panel has more antibodies, so the network is told of no more."""
 USUAL_CONTRAST = 3.5
 """From negative to positive cells, in log counts. Values that are not counts are scaled to this."""
 
@@ -21,7 +23,7 @@ class Measured(NamedTuple):
     """A split's markers in one batch. The first two are markers by cells, and the rest is by marker."""
 
     values: np.ndarray
-    """In units of a fold change of e, as log counts are."""
+    """Natural logarithms of counts, or other values scaled to resemble them."""
     noise: np.ndarray
     """The variance from counting."""
     is_gene: np.ndarray
@@ -100,13 +102,17 @@ def describe(
     span, usual_spread = top - low + 0.1, spread.mean(axis=1, keepdims=True)
     (*of_density, separation), of_wide = (_density_features((v - low) / span) for v in (values, wide))
     of_cells = [
+        # The cell's level, denoised more and more, within the parent's range.
         *((version - low) / span * 2 - 1 for version in (raw, values, close, wide, widest, predicted)),
+        # Its level within the whole batch, and within the panel.
         (values - floor) / (batch_top - floor + 0.2) * 2 - 1,
         *((version - floor) / contrast * 2 - 0.5 for version in (values, widest)),
         (values - background) / height * 2 - 0.5,
         np.tanh((values - middle) / usual_spread / 5) * 2,
+        # Its place in the marker's histogram.
         *of_density,
         *of_wide[2:4],
+        # How far its own value can be believed.
         detected,
         detected_nearby * 2 - 1,
         stickiness * 2,
@@ -116,15 +122,18 @@ def describe(
     ]
     variance = raw.var(axis=1, keepdims=True) + 1e-6
     of_markers = [
+        # Whether the marker has two populations, and whether the other features know of them.
         separation,
         *(version.var(axis=1, keepdims=True) / variance * 2 - 1 for version in (widest, predicted)),
+        # Its range and background, beside the panel's.
         *(distance / contrast * 2 - 1 for distance in (span, batch_top - floor, 4 * usual_spread)),
         *((level - floor) / contrast * 2 for level in (low, batch_middle)),
         (floor - background) / height * 2,
+        # The kind of measurement, of panel and of parent.
         *(version.mean(axis=1, keepdims=True) * 2 - 1 for version in (signal, detected)),
         *(flag[:, None] for flag in (measured.is_gene, measured.is_counts, measured.is_bright)),
         measured.is_counts[:, None] * floor / 2,
-        np.log1p(antibodies) / 2 - 1,
+        np.log1p(np.minimum(antibodies, LARGEST_PANEL)) / 2 - 1,
         *(level / 2 - 1.5 for level in (contrast, height)),
         parent_share,
         np.log(min(cells, 3000) / 500) / 2,

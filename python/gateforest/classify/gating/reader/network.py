@@ -73,7 +73,7 @@ class Beliefs(NamedTuple):
 
 @cache
 def shipped_networks() -> list[Weights]:
-    """Networks that were trained apart make different mistakes on real cells, so their mean is used."""
+    """Independently trained networks make different mistakes on real cells, so their mean is used."""
     with np.load(WEIGHTS_FILE) as file:
         return [dict(zip(file, layers, strict=True)) for layers in zip(*file.values(), strict=True)]
 
@@ -149,7 +149,7 @@ def _answer(
     strict, loose = scores[: SCORES // 2], scores[SCORES // 2 :]
 
     # Subsets by cells. The strict scores are joined by the gate's logic, and the loose ones are averaged.
-    # Odds for add up over "or", and odds against over "and", so each layer inverts them for the next.
+    # "Or" sums the odds, and "and" sums their inverses. The layers take turns, so each inverts its sum.
     odds = xp.exp(xp.clip(strict, -10, 10))
     for matrix in gates.layers:
         odds = 1 / (matrix @ odds + 1e-7)
@@ -178,8 +178,8 @@ def _answer(
 
     # Markers by cells: who is positive, from the marker itself and from what the cell's subset implies.
     signs = 2 * gates.positive - 1
-    wishes = ((gates.subset * gates.needed * side) @ gates.marker for side in (signs > 0, signs < 0))
-    implied = xp.stack([wish.T @ probabilities[:-1] for wish in wishes]) * 2
+    required_signs = ((gates.subset * gates.needed * side) @ gates.marker for side in (signs > 0, signs < 0))
+    implied = xp.stack([required.T @ probabilities[:-1] for required in required_signs]) * 2
     hidden = layer("state", markers, _shares(xp, gates.marker.T, 1) * signs @ loose, implied)
     return Beliefs(probabilities, 0.5 + 0.5 * xp.tanh(layer("state_score", relu(hidden))[0]))
 
@@ -304,17 +304,17 @@ def _class_statistics(xp: Any, cells: Description, subsets: Array, members: Arra
     )
     scatter = trusted * scatter + (1 - trusted) * xp.sum(scatter * share[..., None], axis=0) + 0.01 * identity
     variances, root = xp.sum(scatter * identity, axis=2, keepdims=True), xp.linalg.cholesky(scatter)
-    alone = -xp.sum(3 * xp.log1p(offsets**2 / (4 * variances)) + xp.log(variances) / 2, axis=1)
-    remoteness = xp.sum((xp.linalg.inv(root) @ offsets) ** 2, axis=1)
+    diagonal = -xp.sum(3 * xp.log1p(offsets**2 / (4 * variances)) + xp.log(variances) / 2, axis=1)
+    mahalanobis = xp.sum((xp.linalg.inv(root) @ offsets) ** 2, axis=1)
     volume = xp.sum(xp.log(xp.sum(root * identity, axis=2)), axis=1, keepdims=True)
     markers = xp.sum(xp.max(xp.abs(cells.of_markers), axis=0) > 0, dtype=values.dtype)
-    together = -(3 + markers / 2) * xp.log1p(remoteness / 5) - volume
-    fits = [linear, *(_log_softmax(xp, prior + likelihood) for likelihood in (alone, together))]
+    full = -(3 + markers / 2) * xp.log1p(mahalanobis / 5) - volume
+    fits = [linear, *(_log_softmax(xp, prior + likelihood) for likelihood in (diagonal, full))]
 
     of_cells = [xp.tanh(fit / 5) * 2 + 1 for fit in fits] + [xp.exp(linear), xp.exp(fits[2]), subsets]
     of_cells += [
         xp.log((distance + 1) / (xp.sum(distance * members, axis=1, keepdims=True) + 1))
-        for distance in (distances, remoteness)
+        for distance in (distances, mahalanobis)
     ]
     between = xp.sqrt(xp.maximum(lengths + lengths.T - 2 * centres @ centres.T, 0) + 0.1)
     nearest = xp.min(between + 30 * xp.eye(len(sizes), dtype=between.dtype) + is_absent, axis=1)
