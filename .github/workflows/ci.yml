@@ -38,7 +38,7 @@ jobs:
       - uses: actions/setup-python@v5
         id: python
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - uses: r-lib/actions/setup-r@v2
       - run: pip install . && python .ci/example.py
       - name: Install the R package and classify the example

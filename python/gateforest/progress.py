@@ -12,7 +12,7 @@ class Step(str):
 
     share: float
 
-    def __new__(cls, text: str, share: float) -> "Step":
+    def __new__(cls, text: str, share: float) -> Step:
         step = super().__new__(cls, text)
         step.share = share
         return step

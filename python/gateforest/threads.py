@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Lock
-from typing import TypeVar
 
 import scipy.linalg  # noqa: F401 (the limit on threads reaches only the libraries that are loaded)
 from threadpoolctl import threadpool_limits
 
-T = TypeVar("T")
 _LOCK = Lock()
 _LIMITS: list[threadpool_limits] = []
 
 
-def in_blocks(task: Callable[[slice], T], count: int, threads: int, size: int = 2048) -> list[T]:
+def in_blocks[T](task: Callable[[slice], T], count: int, threads: int, size: int = 2048) -> list[T]:
     """The blocks are the same for any number of threads, and short enough for Ctrl-C to be heard."""
     parts = [slice(at, min(at + size, count)) for at in range(0, count, size)]
     if threads == 1 or len(parts) < 2:

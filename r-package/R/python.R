@@ -3,12 +3,12 @@
 session <- new.env(parent = emptyenv())
 
 # The core's dependencies in pyproject.toml, which a test holds this list to.
-python_version <- "3.11"
+python_version <- "3.14"
 python_libraries <- c(
-  anndata = "0.11", filelock = "3.24.3", flask = "3.1", h5py = "3.8", loky = "3.4", matplotlib = "3.8",
-  mudata = "0.3", numba = "0.60", numpy = "1.26", pandas = "2.1", ruamel.yaml = "0.18",
-  "scikit-learn" = "1.4", "scikit-network" = "0.33", scipy = "1.15", threadpoolctl = "3.1", tqdm = "4.66",
-  waitress = "3"
+  anndata = "0.14", filelock = "4.7", flask = "3.1", h5py = "3.16", loky = "3.7", matplotlib = "3.11",
+  mudata = "0.4", numba = "0.68", numpy = "2.5", pandas = "3.1", ruamel.yaml = "0.19",
+  "scikit-learn" = "1.10", "scikit-network" = "0.33", scipy = "1.18", threadpoolctl = "3.8", tqdm = "4.70",
+  waitress = "3.1"
 )
 
 requirements <- function(libraries = names(python_libraries)) {
@@ -17,7 +17,8 @@ requirements <- function(libraries = names(python_libraries)) {
 
 .onLoad <- function(libname, pkgname) {
   if (!reticulate::py_available()) {
-    return(reticulate::py_require(requirements(), python_version = paste0(">=", python_version)))
+    # Exactly this version, since h5py has no build for a later one yet.
+    return(reticulate::py_require(requirements(), python_version = python_version))
   }
   # Once its Python runs, reticulate refuses a bound on a library that it has. Those are checked on first use.
   declared <- sub("[^A-Za-z0-9._-].*", "", reticulate::py_require()$packages)

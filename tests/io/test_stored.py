@@ -1,5 +1,3 @@
-from importlib.metadata import version
-
 import anndata as ad
 import dask.array as da
 import gateforest as gf
@@ -110,11 +108,6 @@ def test_every_layout_reads_alike_from_disk(tmp_path, layout):
     data = layout(gf.datasets.simulate(60))
     path = save(data, tmp_path / ("a.h5ad" if isinstance(data, ad.AnnData) else "a.h5mu"))
     opened = gf.read_backed(path)
-    if layout is layouts.repeated_barcodes and version("mudata").startswith("0.3"):
-        # That version reads each repeat as every pairing of its modalities' cells.
-        with pytest.raises(gf.GateforestError, match="some names repeat"):
-            to_cells(opened)
-        return
     stored, rows = to_cells(opened), np.arange(60)
     for name, modality in to_cells(data).modalities.items():
         np.testing.assert_array_equal(stored.modalities[name].dense(rows), modality.dense(rows))

@@ -19,7 +19,7 @@ class Groups:
     """The subsets with no labelled subset below them. No cell is in two."""
 
     @classmethod
-    def of(cls, labels: np.ndarray, order: Sequence[str], hierarchy: Hierarchy | None) -> "Groups":
+    def of(cls, labels: np.ndarray, order: Sequence[str], hierarchy: Hierarchy | None) -> Groups:
         """`order` lists the labels that occur. `Unassigned` is a label, and no subset."""
         number = {name: i for i, name in enumerate(order)}
         below = {s.name: [node.name for node in s.walk()] for s in hierarchy.subsets} if hierarchy else {}

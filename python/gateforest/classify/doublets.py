@@ -200,5 +200,5 @@ def _pairs(named: np.ndarray, batches: np.ndarray, gates: list[Gate], draws: np.
         wanted = np.where(is_held_out, places * HELD_OUT, 1 - places * (1 - HELD_OUT))
         return cells[np.searchsorted(draws[cells], wanted) % len(cells)]
 
-    drawn = [list(map(at, kind, (places + k / len(kinds)) % 1)) for k, kind in enumerate(kinds)]
+    drawn = [list(map(at, kind, (places + k / len(kinds)) % 1, strict=True)) for k, kind in enumerate(kinds)]
     return np.hstack([np.empty((2, 0), dtype=np.intp), *drawn]).T

@@ -91,7 +91,7 @@ class Examples:
     @classmethod
     def from_gates(
         cls, gates: SplitGates, rows: np.ndarray, verdicts: Verdict, draws: np.ndarray, options: SplitOptions
-    ) -> "Examples":
+    ) -> Examples:
         measured = verdicts.measured.any(axis=1)
         gated = np.where(measured, sole_gate(verdicts.value), -1)
         targets = _one_hot(gated, len(gates.gates))
@@ -119,7 +119,7 @@ class Examples:
         draws: np.ndarray,
         subsets: int,
         options: SplitOptions,
-    ) -> "Examples":
+    ) -> Examples:
         examples = cls._held_out(
             rows, draws, given, _one_hot(given, subsets), run.markers.fitted[rows], options
         )
@@ -135,7 +135,7 @@ class Examples:
         targets: np.ndarray,
         fitted: np.ndarray,
         options: SplitOptions,
-    ) -> "Examples":
+    ) -> Examples:
         likeliest = np.where(targets.any(axis=1), targets.argmax(axis=1), gated)[fitted]
         roles = np.full(len(rows), Role.EXTERNAL, dtype=np.int8)
         roles[fitted] = hold_out(likeliest, draws[fitted], options.hold_out)

@@ -191,7 +191,7 @@ class Model(Parts):
         return to_form(self)
 
     @classmethod
-    def from_form(cls, form: Mapping[str, Any]) -> "Model":
+    def from_form(cls, form: Mapping[str, Any]) -> Model:
         return cls(**vars(from_form(form)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -199,7 +199,7 @@ class Model(Parts):
         write_form(KIND, self.to_form(), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str]) -> Model:
         """Read a file written by `save` or by R's `SaveModel`."""
         return cls.from_form(read_form(KIND, path))
 

@@ -26,7 +26,7 @@ class Outcome:
     """The position of the one gate that the cell passes, or -1."""
     roles: np.ndarray | None = None
 
-    def of(self, cells: np.ndarray | slice) -> "Outcome":
+    def of(self, cells: np.ndarray | slice) -> Outcome:
         return Outcome(self.choice[cells], self.probabilities[cells], self.gated[cells])
 
 

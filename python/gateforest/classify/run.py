@@ -31,7 +31,7 @@ class Run:
         registration: str,
         threads: int | None = None,
         landmarks: pd.DataFrame | None = None,
-    ) -> "Run":
+    ) -> Run:
         """Registers the antibodies and reads the gates' markers. Only `fitted` cells shape that."""
         registered = None
         if PROTEIN in channels.data.cells.modalities:

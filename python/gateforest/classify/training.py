@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,6 @@ from .trust import announce, judge_set_aside
 from .walk import Result, Task, in_pairs, walk
 
 MIN_CELLS = 50
-T = TypeVar("T")
 
 
 class Trained(NamedTuple):
@@ -155,7 +154,7 @@ class Trainer:
         model = SplitModel(options, learner, gates is not None, cuts) if learner else None
         return model, find_doublets(self.run, gates, learner)
 
-    def _recalled(self, work: Callable[[], T], split: Subset, *key: Any) -> T:
+    def _recalled[T](self, work: Callable[[], T], split: Subset, *key: Any) -> T:
         if len(self.run.data.cells) > memory.MOST_CELLS:
             return work()
         given = None if self.labels is None else _given_subset(self.labels, split)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -45,13 +44,12 @@ Task = tuple[Subset, np.ndarray, np.ndarray]
 Decide = Callable[[list[Task]], Iterable[Outcome]]
 """Decides for all splits of one depth, none of which bears on another."""
 
-T = TypeVar("T")
 
 WORTH_FOLLOWING = 0.01
 """Below this probability of a subset, the split under it is not run for a cell, and is taken as even."""
 
 
-def in_pairs(
+def in_pairs[T](
     data: Normalised, hierarchy: Hierarchy, tasks: list[Task], work: Callable[[Task], T], progress: Progress
 ) -> Iterator[tuple[Subset, T]]:
     """Two splits at a time keep the cores busy while one is in a step that takes a single thread."""

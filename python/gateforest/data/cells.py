@@ -19,11 +19,11 @@ class Batches:
     names: tuple[str, ...]
 
     @classmethod
-    def pooled(cls, n_cells: int) -> "Batches":
+    def pooled(cls, n_cells: int) -> Batches:
         return cls(np.zeros(n_cells, dtype=np.intp), ("all",))
 
     @classmethod
-    def from_values(cls, values: Any, column: str) -> "Batches":
+    def from_values(cls, values: Any, column: str) -> Batches:
         """One value for each cell, of any type. `column` names their origin in messages."""
         codes, levels = pd.factorize(pd.Series(values))
         if missing := int((codes < 0).sum()):

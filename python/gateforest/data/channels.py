@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -29,7 +28,6 @@ from ..names.matching import Kind, closest_features, match_feature
 from .normalised import Normalised
 
 META = "meta"
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ class Channels:
     def feature(self, channel: Channel, batch: int) -> str:
         return self.features(channel.modality)[channel.columns[batch]]
 
-    def setting(
+    def setting[T](
         self, layers: Sequence[Mapping[Marker, ByBatch[T]]], channel: Channel, batch: int
     ) -> T | None:
         """The most specific hand-set value. `layers` are in order of precedence."""

@@ -15,18 +15,18 @@ JOBS_A_THREAD = 8
 class Job:
     """`function(*results of the inputs, **constants)`. The function and the constants must pickle."""
 
-    def __init__(self, function: Callable[..., Any], /, *inputs: "Job", **constants: Any) -> None:
+    def __init__(self, function: Callable[..., Any], /, *inputs: Job, **constants: Any) -> None:
         self._call, self._inputs = partial(function, **constants), inputs
         self._travels = True
         self.reads_storage: bool = any(job.reads_storage for job in inputs)
         """Only then is it worth sending: what is in this process's memory is quicker to use here."""
 
     @classmethod
-    def of(cls, value: Any) -> "Job":
+    def of(cls, value: Any) -> Job:
         """A value at hand. Jobs that share it as an input send it to the workers once."""
         return cls(_given, value=value)
 
-    def kept_here(self) -> "Job":
+    def kept_here(self) -> Job:
         """It holds a whole matrix, so workers are sent its result."""
         self._travels = False
         return self

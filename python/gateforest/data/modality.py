@@ -54,7 +54,7 @@ class Modality:
     def places(self) -> dict[str, tuple[int, ...]]:
         return places_of(self.features)
 
-    def of(self, rows: np.ndarray) -> "Modality":
+    def of(self, rows: np.ndarray) -> Modality:
         """Some of the cells, on the same pieces."""
         part = copy(self)
         part.panel, part._row = self.panel[rows], self._row[rows]

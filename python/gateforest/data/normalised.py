@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,6 @@ from .modality import row_blocks
 
 CELLS_TO_CALL_CONSTANT = 10
 COUNTS_TO_CALL_UNSTAINED = 50
-A = TypeVar("A")
-B = TypeVar("B")
 Ranges = dict[int, tuple[np.ndarray, np.ndarray]]
 
 
@@ -37,14 +35,16 @@ class Normalised:
         """What is slow to work out from these values, kept for the next step that reads them."""
         self.asked: set[str] = set()
 
-    def side_by_side(self, work: Callable[[A], B], items: Sequence[A], most: int | None = None) -> list[B]:
+    def side_by_side[A, B](
+        self, work: Callable[[A], B], items: Sequence[A], most: int | None = None
+    ) -> list[B]:
         """`work` on each item, in threads if the values may be read from any."""
         if self.threads == 1 or len(items) < 2 or not self.cells.in_memory:
             return list(map(work, items))
         with ThreadPoolExecutor(most or self.threads) as pool:
             return list(pool.map(work, items))
 
-    def recalled(self, work: Callable[[], B], *key: Any) -> B:
+    def recalled[B](self, work: Callable[[], B], *key: Any) -> B:
         """What `work` gave before for this key, which must hold all that it depends on beside the values."""
         if (digest := digest_of(*key)) not in self.findings:
             self.findings[digest] = work()

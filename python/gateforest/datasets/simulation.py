@@ -20,7 +20,7 @@ from ..hierarchy import Hierarchy
 GENES = [*(gene for genes in blood.GENE_PROGRAMMES for gene in genes.split()), *blood.BACKGROUND_GENES]
 
 
-def simulate(cells: int = 3000, *, seed: int = 0, batches: int = 2) -> "MuData":
+def simulate(cells: int = 3000, *, seed: int = 0, batches: int = 2) -> MuData:
     """Simulate raw CITE-seq counts of eight blood cell types.
 
     Antibodies have a background that varies by cell, and each batch has its own background, staining

@@ -56,7 +56,7 @@ class Check(View):
         *,
         registration: str = "landmark",
         progress: Progress = silent,
-    ) -> "Check":
+    ) -> Check:
         data = Screened(cells, threads=usable_cores())
         return cls(_start(data, fitted_to(data, hierarchy, progress), registration))
 
@@ -118,7 +118,7 @@ class Check(View):
             return np.empty(0, dtype=np.intp)
         return gated.rows[gated.sole == [child.name for child in parent.children].index(subset.name)]
 
-    def edited(self, hierarchy: Hierarchy) -> "Check":
+    def edited(self, hierarchy: Hierarchy) -> Check:
         """The check of a changed hierarchy, on the data that is already read.
 
         While a split's gates stay the same, so do its automatic thresholds: moving one threshold moves no

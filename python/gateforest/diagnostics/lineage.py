@@ -35,7 +35,7 @@ class _Node(NamedTuple):
     """All of a subset that its colour depends on."""
 
     name: str
-    children: tuple["_Node", ...]
+    children: tuple[_Node, ...]
     leaves: int
 
 

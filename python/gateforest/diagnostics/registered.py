@@ -46,7 +46,7 @@ def before_registration(registration: Registration, batch: int, columns: np.ndar
     data = registration.data
     rows = evenly(np.flatnonzero(data.present(PROTEIN) & (data.batch == batch)), MOST_CELLS)
     samples = [values[~np.isnan(values)] for values in data.read(PROTEIN, rows, columns).T]
-    return list(map(spread, samples, columns.tolist())) if registration.counts else samples
+    return list(map(spread, samples, columns.tolist(), strict=True)) if registration.counts else samples
 
 
 def registration_landmarks(registration: Registration, features: Features = None) -> pd.DataFrame:

@@ -40,7 +40,7 @@ class Gated:
     """For each of `rows`, the position of the one gate that it passes, or -1."""
 
     @classmethod
-    def of(cls, gates: SplitGates, rows: np.ndarray) -> "Gated":
+    def of(cls, gates: SplitGates, rows: np.ndarray) -> Gated:
         verdicts = gates.verdicts(rows)
         return cls(gates, rows, verdicts, sole_gate(verdicts.value))
 

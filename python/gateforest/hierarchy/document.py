@@ -25,7 +25,7 @@ MAX_GATE_DEPTH = 20
 class Node:
     """One value. In a mapping, the line and the comments are those of its key."""
 
-    value: "str | list[Node] | dict[str, Node]"
+    value: str | list[Node] | dict[str, Node]
     line: int | None = None
     literal: bool = False
     """Quoted, and so text even if it reads like a number or null."""
@@ -40,11 +40,11 @@ class Node:
         return not self.literal and self.value in ("", "~", "null", "Null", "NULL")
 
     @property
-    def entries(self) -> "dict[str, Node]":
+    def entries(self) -> dict[str, Node]:
         """The entries of a mapping, and none for another value."""
         return self.value if isinstance(self.value, dict) else {}
 
-    def copy(self) -> "Node":
+    def copy(self) -> Node:
         value = self.value
         if isinstance(value, dict):
             value = {key: node.copy() for key, node in value.items()}
@@ -52,7 +52,7 @@ class Node:
             value = [node.copy() for node in value]
         return replace(self, value=value, above=list(self.above), below=list(self.below))
 
-    def walk(self) -> "Iterator[Node]":
+    def walk(self) -> Iterator[Node]:
         yield self
         for node in self.value if isinstance(self.value, list) else self.entries.values():
             yield from node.walk()

@@ -22,7 +22,7 @@ class Marker:
     modality: str | None = None
 
     @property
-    def explicit(self) -> "Marker":
+    def explicit(self) -> Marker:
         """With a bare marker read as a protein, so that `CD3` and `adt:CD3` compare equal."""
         return Marker(self.name, self.modality or "prot")
 
@@ -60,7 +60,7 @@ class Compare:
 
 @dataclass(frozen=True)
 class Not:
-    term: "Gate"
+    term: Gate
 
     def __str__(self) -> str:
         return f"not {_bracketed(self.term, And, Or)}"
@@ -68,7 +68,7 @@ class Not:
 
 @dataclass(frozen=True)
 class And:
-    terms: tuple["Gate", ...]
+    terms: tuple[Gate, ...]
 
     def __str__(self) -> str:
         words = []
@@ -83,7 +83,7 @@ class And:
 
 @dataclass(frozen=True)
 class Or:
-    terms: tuple["Gate", ...]
+    terms: tuple[Gate, ...]
 
     def __str__(self) -> str:
         return " | ".join(_bracketed(term, Or) for term in self.terms)
@@ -92,7 +92,7 @@ class Or:
 @dataclass(frozen=True)
 class AtLeast:
     n: int
-    terms: tuple["Gate", ...]
+    terms: tuple[Gate, ...]
 
     def __str__(self) -> str:
         return f"atleast({self.n}, {', '.join(map(str, self.terms))})"
@@ -102,7 +102,7 @@ class AtLeast:
 class First:
     """Stands for its first measured term."""
 
-    terms: tuple["Gate", ...]
+    terms: tuple[Gate, ...]
 
     def __str__(self) -> str:
         return f"first({', '.join(map(str, self.terms))})"
@@ -112,7 +112,7 @@ class First:
 class OptionalTerm:
     """Left out where its term is not measured."""
 
-    term: "Gate"
+    term: Gate
 
     def __str__(self) -> str:
         return f"optional({self.term})"

@@ -30,7 +30,7 @@ class Hierarchy(Tree):
     _text: str = field(compare=False)
 
     @classmethod
-    def load(cls, source: "str | os.PathLike[str] | Hierarchy") -> "Hierarchy":
+    def load(cls, source: str | os.PathLike[str] | Hierarchy) -> Hierarchy:
         """Read a YAML file, or the preset of that name. A `Hierarchy` is returned as it is."""
         if isinstance(source, Hierarchy):
             hierarchy = source
@@ -50,7 +50,7 @@ class Hierarchy(Tree):
         return hierarchy
 
     @classmethod
-    def from_text(cls, text: str, *, source: str | None = None, preset: str | None = None) -> "Hierarchy":
+    def from_text(cls, text: str, *, source: str | None = None, preset: str | None = None) -> Hierarchy:
         """Read YAML text. `source` names it in errors."""
         try:
             text = tidy(text)
@@ -60,17 +60,17 @@ class Hierarchy(Tree):
             raise mistake.placed(source) from None
 
     @classmethod
-    def from_dict(cls, contents: Mapping[str, Any]) -> "Hierarchy":
+    def from_dict(cls, contents: Mapping[str, Any]) -> Hierarchy:
         """Build from nested mappings with the keys of the file, such as `{"subsets": {"B": "CD19+"}}`."""
         return cls._from_document(node_from(contents))
 
     @classmethod
-    def empty(cls, name: str | None = None) -> "Hierarchy":
+    def empty(cls, name: str | None = None) -> Hierarchy:
         """A hierarchy without subsets, to build on with `add_subset`."""
         return cls.from_dict({"subsets": {}} if name is None else {"name": name, "subsets": {}})
 
     @classmethod
-    def _from_document(cls, document: Node, preset: str | None = None) -> "Hierarchy":
+    def _from_document(cls, document: Node, preset: str | None = None) -> Hierarchy:
         nodes = list(document.walk())
         for node in nodes:
             node.line = None
@@ -85,7 +85,7 @@ class Hierarchy(Tree):
             )
         return cls(**vars(tree), preset=preset, _document=document, _text=text)
 
-    def edited(self, edit: Callable[[Node], None]) -> "Hierarchy":
+    def edited(self, edit: Callable[[Node], None]) -> Hierarchy:
         """With a function of `edits` applied to a copy of the document."""
         document = self._document.copy()
         edit(document)
@@ -107,7 +107,7 @@ class Hierarchy(Tree):
 
     def add_subset(
         self, name: str, gate: GateLike = None, *, parent: str | None = None, ontology: str | None = None
-    ) -> "Hierarchy":
+    ) -> Hierarchy:
         """Add a subset below `parent`, or at the top. `gate` is text, or a mapping for `mmochi_gate`."""
         path = () if parent is None else self.path(parent)
         if any(subset.name == str(name) for subset in self.subsets):
@@ -117,11 +117,11 @@ class Hierarchy(Tree):
         value = _gate(gate) if ontology is None else {"gate": _gate(gate), "ontology": ontology}
         return self.edited(lambda top: edits.add_subset(top, path, str(name), value))
 
-    def set_gate(self, name: str, gate: GateLike) -> "Hierarchy":
+    def set_gate(self, name: str, gate: GateLike) -> Hierarchy:
         """Replace a subset's gate, and its `genes` with it."""
         return self.edited(lambda top: edits.set_gate(top, self._subset_path(name), _gate(gate)))
 
-    def remove_subsets(self, names: str | Iterable[str]) -> "Hierarchy":
+    def remove_subsets(self, names: str | Iterable[str]) -> Hierarchy:
         """Remove subsets and all below them. A parent left with none loses the settings of its split."""
         paths = [self._subset_path(name) for name in ([names] if isinstance(names, str) else set(names))]
         return self.edited(lambda top: edits.remove_subsets(top, self, paths))
@@ -133,7 +133,7 @@ class Hierarchy(Tree):
         *,
         split: str | None = None,
         batch: str | None = None,
-    ) -> "Hierarchy":
+    ) -> Hierarchy:
         """Set (negative up to, positive from[, bright from]) on `scale`, or remove them with None.
 
         `split` is the parent of the subsets whose gates they are for, or `root.name` for the top ones.
@@ -143,38 +143,36 @@ class Hierarchy(Tree):
 
     def set_landmarks(
         self, marker: str | Marker, peaks: Sequence[float | None] | None, *, batch: str | None = None
-    ) -> "Hierarchy":
+    ) -> Hierarchy:
         """Set the negative and positive peak in log(1 + counts), with None or NaN for an absent one."""
         return self.edited(lambda top: edits.set_by_marker(top, "landmarks", _marker(marker), peaks, batch))
 
-    def set_marker(
-        self, marker: str | Marker, feature: str | None, *, batch: str | None = None
-    ) -> "Hierarchy":
+    def set_marker(self, marker: str | Marker, feature: str | None, *, batch: str | None = None) -> Hierarchy:
         """Say which feature a marker means, or remove that choice with None."""
         return self.edited(lambda top: edits.set_by_marker(top, "markers", _marker(marker), feature, batch))
 
-    def set_options(self, options: Mapping[str, Any], *, split: str | None = None) -> "Hierarchy":
+    def set_options(self, options: Mapping[str, Any], *, split: str | None = None) -> Hierarchy:
         """Set options of the split below the subset `split`, or of the top split."""
         path = () if split is None else self.split_path(split)
         return self.edited(lambda top: edits.set_options(top, path, options))
 
-    def set_scale(self, scale: str) -> "Hierarchy":
+    def set_scale(self, scale: str) -> Hierarchy:
         """Declare the scale of the protein thresholds and comparisons. No number is converted."""
         return self.edited(lambda top: edits.put(top, "scale", scale))
 
-    def set_name(self, name: str) -> "Hierarchy":
+    def set_name(self, name: str) -> Hierarchy:
         return self.edited(lambda top: edits.put(top, "name", name))
 
     def graft(
-        self, other: "str | os.PathLike[str] | Hierarchy", *, under: str, replace: bool = False
-    ) -> "Hierarchy":
+        self, other: str | os.PathLike[str] | Hierarchy, *, under: str, replace: bool = False
+    ) -> Hierarchy:
         """Put another hierarchy's subsets below `under`. Those it has go only if `replace` is true."""
         guest, path = self.load(other), self._subset_path(under)
         if path[-1].children and not replace:
             raise GateforestError(f"'{under}' already has subsets. Set 'replace' to graft in their place.")
         return self.edited(lambda top: edits.graft(top, self, path, guest._document.copy(), guest))
 
-    def branch(self, name: str) -> "Hierarchy":
+    def branch(self, name: str) -> Hierarchy:
         """The subsets below `name` as a hierarchy of their own, with the settings that apply to them."""
         return self.edited(lambda top: edits.keep_branch(top, self, self.split_path(name)))
 
@@ -185,7 +183,7 @@ class Hierarchy(Tree):
         scale: str | None = None,
         splits: Mapping[str, str] | None = None,
         genes: str | Sequence[str] | None = None,
-    ) -> "Hierarchy":
+    ) -> Hierarchy:
         """Take thresholds from MMoCHi: the path of its CSV file, or that table as a DataFrame.
 
         `scale` is the one its protein thresholds were set on: "registered", "cp1k", "log1p" or "asis".

@@ -193,7 +193,7 @@ def _cuts(
     for row in rows:
         placed = bright if mmochi_marker(row.marker)[1] else plain
         first = placed.setdefault((_split(row, tree, splits), row.batch), row)
-        if not all(map(isclose, first.cuts, row.cuts)):
+        if not all(map(isclose, first.cuts, row.cuts, strict=True)):
             raise GateforestError(
                 f"Lines {first.line} and {row.line} give different thresholds for '{row.marker}' "
                 "in the same split and batch. Keep one."

@@ -64,7 +64,7 @@ class SplitOptions:
     per_batch: bool = _switch(False)
     tune: bool = _switch(False)
 
-    def updated(self, settings: Mapping[str, Any]) -> "SplitOptions":
+    def updated(self, settings: Mapping[str, Any]) -> SplitOptions:
         """A copy with `settings` applied. An unknown name or a bad value is an error."""
         return replace(self, **{name: checked_option(name, value) for name, value in settings.items()})
 

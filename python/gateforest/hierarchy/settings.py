@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import GateforestError, listing, suggestion
 from .document import Mistake, Node
@@ -10,8 +10,6 @@ from .gates import Marker
 from .options import checked_option
 from .parser import number, parse_marker
 from .tree import ByBatch
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -46,7 +44,9 @@ def refuse_unknown(entries: dict[str, Node], known: Sequence[str], advice: str =
             raise Mistake(f"'{key}' is not a key here.{hint} The keys are {listing(known)}.", node.line)
 
 
-def by_marker(node: Node | None, read: Callable[[Node, Marker], T], example: str) -> dict[Marker, ByBatch[T]]:
+def by_marker[T](
+    node: Node | None, read: Callable[[Node, Marker], T], example: str
+) -> dict[Marker, ByBatch[T]]:
     """A section that gives each marker a value, or a default and values per batch."""
     found: dict[Marker, ByBatch[T]] = {}
     seen: set[Marker] = set()
@@ -60,7 +60,7 @@ def by_marker(node: Node | None, read: Callable[[Node, Marker], T], example: str
     return found
 
 
-def _by_batch(node: Node, read: Callable[[Node, Marker], T], marker: Marker) -> ByBatch[T]:
+def _by_batch[T](node: Node, read: Callable[[Node, Marker], T], marker: Marker) -> ByBatch[T]:
     if not node.entries:
         return ByBatch(read(node, marker))
     refuse_unknown(node.entries, ("default", "batches"), " A batch goes under 'batches:'.")

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ..errors import GateforestError, listing, suggestion
 from .gates import Compare, Gate, Marker, Not, Sign, marker_terms
 
-T = TypeVar("T")
 UNASSIGNED = "Unassigned"
 SCALES = ("registered", "log1p", "cp1k", "asis")
 
 
 @dataclass(frozen=True)
-class ByBatch(Generic[T]):
+class ByBatch[T]:
     """A setting for all batches, and the batches that have their own."""
 
     default: T | None = None
@@ -34,7 +33,7 @@ class Subset:
 
     name: str
     gate: Gate | None = None
-    children: tuple["Subset", ...] = ()
+    children: tuple[Subset, ...] = ()
     ontology: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     thresholds: Thresholds = field(default_factory=dict)
@@ -42,7 +41,7 @@ class Subset:
     genes: Gate | None = None
     """The gate for data in which the antibodies of `gate` don't work."""
 
-    def walk(self) -> Iterator["Subset"]:
+    def walk(self) -> Iterator[Subset]:
         """This subset and all below it, parents first."""
         yield self
         for child in self.children:

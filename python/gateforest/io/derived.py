@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .assays import is_main_assay
 from .pieces import align_cells
 
 MORPHOLOGY = "morphology"
-Positions: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+type Positions = pd.DataFrame | str | os.PathLike[str]
 
 
 def checked_name(name: object, argument: str) -> str:

@@ -22,7 +22,7 @@ class QueryGenes:
     """For each gene of the reference, its column in the query or -1."""
 
     @classmethod
-    def find(cls, data: Normalised, reference: Reference) -> "QueryGenes":
+    def find(cls, data: Normalised, reference: Reference) -> QueryGenes:
         features = data.cells.modalities[RNA].features
         place = {gene_key(features[i]): i for i in shared_features(data, RNA).tolist()}
         genes = cls(data, reference, np.array([place.pop(gene_key(name), -1) for name in reference.genes]))

@@ -63,7 +63,7 @@ class Reference:
         )
 
     @classmethod
-    def from_form(cls, form: Mapping[str, Any]) -> "Reference":
+    def from_form(cls, form: Mapping[str, Any]) -> Reference:
         with saved.opened(KIND, form) as (manifest, arrays):
             cells, width = len(arrays["codes"]), len(arrays["projected"])
             reference = cls(
@@ -90,7 +90,7 @@ class Reference:
         saved.write_form(KIND, self.to_form(), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Reference":
+    def load(cls, path: str | os.PathLike[str]) -> Reference:
         """Read a file written by `save` or by R's `SaveReference`."""
         return cls.from_form(saved.read_form(KIND, path))
 

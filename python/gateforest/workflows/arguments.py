@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,6 @@ from ..data import PROTEIN, RNA, Batches
 from ..errors import GateforestError, listing, suggestion
 from ..hierarchy import Hierarchy
 from ..reference import Reference
-
-Saved = TypeVar("Saved", Model, Reference)
 
 
 def whole_number(value: Any, argument: str, least: int) -> int:
@@ -112,7 +110,7 @@ def modality_name(name: str) -> str:
     return {"adt": PROTEIN, PROTEIN: PROTEIN, RNA: RNA}.get(name.casefold(), name)
 
 
-def loaded(kind: type[Saved], given: object) -> Saved:
+def loaded[Saved: (Model, Reference)](kind: type[Saved], given: object) -> Saved:
     """`given` is a model or a reference, or the path of one."""
     if isinstance(given, str | os.PathLike):
         return kind.load(given)

@@ -29,7 +29,7 @@ class Selection:
     layer: Setting = None
     input: Setting = None
 
-    def changed(self, given: "Selection") -> "Selection":
+    def changed(self, given: Selection) -> Selection:
         return replace(self, **{name: value for name, value in vars(given).items() if value is not None})
 
 

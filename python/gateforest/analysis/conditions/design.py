@@ -19,7 +19,7 @@ class Design:
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
     """Floats are fitted as a slope, and anything else as groups."""
 
-    def of(self, units: np.ndarray) -> "Design":
+    def of(self, units: np.ndarray) -> Design:
         covariates = {name: values[units] for name, values in self.covariates.items()}
         return Design(
             self.sample[units],

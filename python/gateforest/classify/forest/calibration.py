@@ -16,7 +16,7 @@ class Calibration:
     curves: np.ndarray
 
     @classmethod
-    def fit(cls, votes: np.ndarray, targets: np.ndarray) -> "Calibration":
+    def fit(cls, votes: np.ndarray, targets: np.ndarray) -> Calibration:
         """Isotonic regression of each class against the rest. `targets` may be shares.
 
         A few made-up cells whose vote is their probability steady the curve where real ones are scarce.

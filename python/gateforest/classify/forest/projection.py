@@ -18,14 +18,14 @@ class Projection:
     """Features by classes."""
 
     @classmethod
-    def fit(cls, values: np.ndarray, labels: np.ndarray) -> "Projection":
+    def fit(cls, values: np.ndarray, labels: np.ndarray) -> Projection:
         """Ridge regression on class membership, or on the columns of a matrix of `labels`."""
         return _Ridge(values, labels).projection
 
     @classmethod
     def fit_and_score(
         cls, values: np.ndarray, labels: np.ndarray, threads: int = 1
-    ) -> tuple["Projection", np.ndarray]:
+    ) -> tuple[Projection, np.ndarray]:
         """Also each cell's scores as if it had been left out."""
         ridge = _Ridge(values, labels, threads)
 

@@ -33,7 +33,7 @@ class Forest:
     leaves: np.ndarray
 
     @classmethod
-    def from_trees(cls, trees: Sequence[Sequence[np.ndarray]]) -> "Forest":
+    def from_trees(cls, trees: Sequence[Sequence[np.ndarray]]) -> Forest:
         """Each tree has the first four arrays for its own nodes, and then the classes' weight at each.
 
         Where a feature had gaps in training, the tree has learnt which way they go. For any other, a cell

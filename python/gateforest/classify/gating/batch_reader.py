@@ -93,7 +93,8 @@ class BatchReader:
         sizes, values = sides.sum(axis=2), self.sample.description.values * self.sample.units[:, None]
         negative, positive = (sides * values).sum(axis=2) / (sizes + 1e-9)
         certainty = sizes.min(axis=0) / (sizes.min(axis=0) + CELLS_TO_TRUST_A_LEVEL)
-        return list(map(Levels, self.stains, negative, positive, certainty, sizes[1] / len(self.rows)))
+        shares = sizes[1] / len(self.rows)
+        return list(map(Levels, self.stains, negative, positive, certainty, shares, strict=True))
 
     def finish(self, others: list[Levels]) -> tuple[Cuts, BatchReading]:
         """Runs the other rounds, with the other batches' levels and with the thresholds set by hand."""

@@ -57,7 +57,7 @@ class SplitGates:
         if {key for key in wanted if key[0] not in markers.dead} - self.cuts.keys():
             self.cuts = completed(markers, split, self.channels, self.reading().cuts) | self.cuts
 
-    def with_thresholds(self, shared: Cuts) -> "SplitGates":
+    def with_thresholds(self, shared: Cuts) -> SplitGates:
         """With the thresholds that all splits share. The levels that align its forest don't change."""
         cuts = {
             key: replace(

@@ -44,7 +44,7 @@ class Cut:
     @classmethod
     def between(
         cls, values: np.ndarray, sides: np.ndarray, levels: np.ndarray, unit: float, *, gene: bool
-    ) -> "Cut":
+    ) -> Cut:
         """Where the fewest cells fall on the wrong side, and within an empty valley as many standard
         deviations from the negative cells as from the positive ones.
 
@@ -77,13 +77,13 @@ class Cut:
         """Whether it was found between the batch's own negative and positive cells."""
         return self.source in (AUTOMATIC, ESTIMATED) and self.shape not in (FLAT, HIGH)
 
-    def with_bright(self, bright: float) -> "Cut":
+    def with_bright(self, bright: float) -> Cut:
         """With a threshold between the dim cells and the bright ones, unless it has one."""
         return (
             replace(self, bright=float(np.maximum(bright, self.positive))) if np.isnan(self.bright) else self
         )
 
-    def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Cut":
+    def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> Cut:
         """The same cut on another scale."""
         levels = convert(np.array([getattr(self, level) for level in LEVELS]))
         return replace(self, **dict(zip(LEVELS, levels.tolist(), strict=True)))

@@ -34,7 +34,7 @@ class Axis:
     unit: float = 1.0
 
     @classmethod
-    def of(cls, values: np.ndarray, *, counts: bool) -> "Axis":
+    def of(cls, values: np.ndarray, *, counts: bool) -> Axis:
         """Values that are not counts are scaled by the width of their densest part."""
         values = values[~np.isnan(values)]
         if counts or not len(values):

@@ -23,7 +23,7 @@ class Peaks:
     depth: np.ndarray
     """Of the valley between them."""
 
-    def followed_by(self, more: np.ndarray) -> "Peaks":
+    def followed_by(self, more: np.ndarray) -> Peaks:
         """`more` holds the negative and the positive peaks of further batches."""
         pairs = (self.negative, more[0]), (self.positive, more[1]), (self.depth, more[0] * np.nan)
         return Peaks(*map(np.vstack, pairs))

@@ -27,7 +27,7 @@ class Warp:
         """Each one's start and coefficients, the highest first. The first runs backwards from its start."""
 
     @classmethod
-    def through(cls, negative: float, positive: float, *, counts: bool) -> "Warp":
+    def through(cls, negative: float, positive: float, *, counts: bool) -> Warp:
         """Takes the negative peak to 1 and the positive peak to 3. No count maps below 0."""
         reach = REACH * (positive - negative) / 2
         start = (min(0.0, negative - 1), 0.0) if counts else (negative - reach, NEGATIVE - REACH)

@@ -19,7 +19,7 @@ class Outlines:
     @classmethod
     def from_vertices(
         cls, points: np.ndarray, owners: np.ndarray, parts: np.ndarray, n_cells: int
-    ) -> "Outlines":
+    ) -> Outlines:
         """Each vertex has x and y, its cell's position or -1, and a number for that cell's polygon."""
         kept = (owners >= 0) & np.isfinite(points).all(axis=1)
         rings = pd.DataFrame({"owner": owners[kept], "part": parts[kept]}).groupby(

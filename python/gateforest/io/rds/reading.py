@@ -34,7 +34,7 @@ class RObject(SeuratData):
         super().__init__(self.description)
 
     @classmethod
-    def load(cls, path: Path) -> "RObject":
+    def load(cls, path: Path) -> RObject:
         try:
             return cls(call("read_object", str(path)))
         except GateforestError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ...workflows.container import Choice, Selection
 from ..assays import choose_assays, is_antibody_assay
 from ..features import feature_symbols, feature_types, flagged_hashtags, modality_of_features
 
-Data: TypeAlias = AnnData | MuData
+type Data = AnnData | MuData
 MAIN, RAW = "X", "raw"
 IMPUTED = "predicted_protein"
 

@@ -26,20 +26,20 @@ class Components:
     @classmethod
     def principal(
         cls, values: np.ndarray, spread: np.ndarray, dimensions: int, threads: int = 1
-    ) -> "Components":
+    ) -> Components:
         return cls._fit(values, spread, dimensions, lambda scores: scores, threads)
 
     @classmethod
     def supervised(
         cls, values: np.ndarray, spread: np.ndarray, dimensions: int, graph: sp.csr_matrix, threads: int = 1
-    ) -> "Components":
+    ) -> Components:
         """The directions in which the cells that `graph` joins agree most (Barshan et al. 2011)."""
         return cls._fit(values, spread, dimensions, lambda scores: graph @ scores, threads)
 
     @classmethod
     def _fit(
         cls, values: np.ndarray, spread: np.ndarray, dimensions: int, kernel: Reader, threads: int = 1
-    ) -> "Components":
+    ) -> Components:
         centre, spread = values.mean(axis=0, dtype=float).astype(np.float32), spread.astype(np.float32)
         scores = standard_scores(values, centre, spread)
         scores -= scores.mean(axis=0)

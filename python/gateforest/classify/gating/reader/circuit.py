@@ -19,7 +19,7 @@ class Junction(NamedTuple):
     """True if all of its parts are, or else if any is."""
 
     needs_all: bool
-    parts: frozenset["Term | Junction"]
+    parts: frozenset[Term | Junction]
 
 
 class Circuit(NamedTuple):

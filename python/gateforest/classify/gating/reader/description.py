@@ -52,7 +52,7 @@ class Description(NamedTuple):
     weights: np.ndarray
     """The number of cells that each cell stands for."""
 
-    def with_given(self, marker: int, truth: np.ndarray) -> "Description":
+    def with_given(self, marker: int, truth: np.ndarray) -> Description:
         """With a marker whose state is known: 0 or 1, or a half between hand-set thresholds."""
         added = int(marker == len(self.values))  # a comparison has no values of its own
         of_cells, of_markers, values, scales = (

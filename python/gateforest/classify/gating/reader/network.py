@@ -67,7 +67,7 @@ class Beliefs(NamedTuple):
         return softened / softened.sum(axis=0)
 
     @classmethod
-    def none(cls, subsets: int, markers: int, cells: int) -> "Beliefs":
+    def none(cls, subsets: int, markers: int, cells: int) -> Beliefs:
         return cls(np.zeros((subsets + 1, cells), np.float32), np.zeros((markers, cells), np.float32))
 
 

@@ -24,7 +24,7 @@ class Panel(NamedTuple):
     contrast, and the number of antibodies. The first three are in each antibody's unit."""
 
     @classmethod
-    def of(cls, values: np.ndarray, *, counts: bool) -> "Panel":
+    def of(cls, values: np.ndarray, *, counts: bool) -> Panel:
         """`values` are antibodies by cells, as log counts or on any other scale."""
         low, middle, high, top = bands(values)
         ranges, background, brightest = (high + top) / 2 - low, np.median(low), max(3, len(low) // 10)
