@@ -12,8 +12,8 @@ from gateforest.classify.gating.reader.network import WEIGHTS_FILE
 
 from .examples import Example, examples
 
-SPLITS, SPLITS_A_TASK = 48_000, 500
-NETWORKS, STEPS, LEARNING_RATE = 2, 42_000, 0.012
+SPLITS, SPLITS_A_TASK = 44_000, 500
+NETWORKS, STEPS, LEARNING_RATE = 2, 35_000, 0.012
 
 
 def simulated(seed: int, splits: range) -> list[Example]:

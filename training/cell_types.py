@@ -1,6 +1,6 @@
 """The first half of a simulated split: its cell types, what each expresses, and their gates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class CellTypes:
     """Whether the subsets are close relatives, told apart by fainter markers."""
     is_continuum: bool
     """Whether the subsets shade into each other, as naive and memory cells do."""
+    bright: int | None = None
+    """A marker that stands for `++`. The last marker is then the `+` of the same antibody."""
 
 
 def passes(states: np.ndarray, gates: list[Gate]) -> np.ndarray:
@@ -83,6 +85,22 @@ def cell_types(rng: np.random.Generator, *, foreign: bool) -> CellTypes:
     return CellTypes(
         gates, states, subset, family, relative, np.arange(len(types)) >= with_cells, is_fine, is_continuum
     )
+
+
+def with_dim_cells(rng: np.random.Generator, types: CellTypes) -> CellTypes:
+    """One marker's positive types become its bright ones, and some of its negative types become dim."""
+    bright, plain = (
+        int(rng.choice([clause[0][0] for gate in types.gates for clause in gate])),
+        len(types.states.T),
+    )
+    is_dim, gates = rng.random(len(types.gates) + 1) < 0.6, [list(gate) for gate in types.gates]
+    for subset, gate in enumerate(gates):
+        if [(bright, False)] in gate and rng.random() < 0.75:
+            gate.append([(plain, bool(is_dim[subset]))])
+            if not is_dim[subset]:
+                gate.remove([(bright, False)])
+    states = np.c_[types.states, types.states[:, bright] | is_dim[types.subset]]
+    return replace(types, gates=gates, states=states, bright=bright)
 
 
 def _lone_marker(rng: np.random.Generator) -> CellTypes:

@@ -72,11 +72,13 @@ def antibodies(
         contrast[:named] = rng.uniform(0.35, 0.9, named)
     contrast[named:] *= rng.random(width - named) < rng.uniform(0.4, 1)
 
-    # Some positive types are dim, some negative ones have a little, and some types bind anything.
-    is_stray = np.zeros((kinds, 1), bool)
+    # Some positive types are dim, some negative ones have a little, and some types bind anything. A few
+    # panels have none of these flaws.
+    is_stray, has_flaws = np.zeros((kinds, 1), bool), rng.random() > 0.07
     is_stray[in_parent, 0] = types.subset == len(types.gates)
+    has_dim_level = levels.max(axis=0) > 1
     dim = np.where(
-        (rng.random(shape) < (0.35 if types.is_fine else 0.25)) & ~is_stray,
+        (rng.random(shape) < (0.35 if types.is_fine else 0.25)) & ~is_stray & ~has_dim_level & has_flaws,
         rng.uniform(0.42, 0.8, shape),
         rng.normal(1, 0.1, shape),
     )
@@ -88,9 +90,9 @@ def antibodies(
         0.05, 0.36 if types.is_fine else 0.45, shape
     )
     sticky = (rng.random((kinds, 1)) < 0.25) * rng.uniform(0.1, 1, (kinds, 1)) * rng.uniform(0.3, 1, width)
-    means = np.where(is_positive, levels * dim, trace) * contrast + sticky * brightest / (
-        10 if types.is_fine else 4
-    )
+    means = np.where(
+        is_positive, levels * dim, has_flaws * trace
+    ) * contrast + has_flaws * sticky * brightest / (10 if types.is_fine else 4)
     means += rng.normal(0, rng.uniform(0.02, 0.15), shape)
     # A whole lineage may have more of a marker than the batch's negative cells, or less than its brightest.
     means[in_parent, :named] += (
@@ -115,7 +117,7 @@ def antibodies(
     programme = rng.normal(0, rng.uniform(0, 0.1), shape) * contrast * (0.3 + is_positive)
     logs += rng.standard_normal((count, 1)) * programme[cells.cell_type]
     trail = (rng.random(shape) < 0.25) * np.where(is_positive, -0.22, 0.1) * rng.random(shape) * contrast
-    logs += trail[cells.cell_type] * rng.standard_exponential((count, width))
+    logs += has_flaws * trail[cells.cell_type] * rng.standard_exponential((count, width))
     outliers = rng.random((count, width)) < log_uniform(rng, 0.0005, 0.01)
     logs[outliers] += rng.normal(0.5, 1.2, outliers.sum())
 

@@ -12,7 +12,7 @@ from gateforest.classify.gating.reader.panel import NO_PANEL, Panel, count_noise
 from gateforest.hierarchy import And, Marker, Or, Sign
 
 from . import measuring
-from .cell_types import CellTypes, cell_types, passes
+from .cell_types import CellTypes, cell_types, passes, with_dim_cells
 from .measuring import Droplets, log_uniform
 
 SHARES_OF_INSTRUMENTS = {
@@ -44,8 +44,11 @@ def simulated_split(rng: np.random.Generator) -> Split:
     foreign = rng.random() < 0.1
     types = cell_types(rng, foreign=foreign)
     instrument = rng.choice(list(SHARES_OF_INSTRUMENTS), p=list(SHARES_OF_INSTRUMENTS.values()))
+    if not instrument.startswith("genes") and rng.random() < 0.06:
+        types = with_dim_cells(rng, types)
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
-    if rng.random() < 0.15:  # a marker may need thresholds although no usable gate names it
+    # A marker may need thresholds although no usable gate names it.
+    if types.bright is not None or rng.random() < 0.15:
         named = list(range(types.states.shape[1]))
     is_sorted = rng.random() < (0.22 if types.is_fine else 0.15)
     is_whole_batch = rng.random() < (0.8 if is_sorted or not types.is_fine else 0.05)
@@ -252,8 +255,9 @@ def _measured(
     only_genes = instrument.startswith("genes")
     has_genes = only_genes or (instrument in (*COUNTED, "normalised") and rng.random() < 0.55)
     is_gene = rng.random(markers) < (1 if only_genes else has_genes * rng.choice([0, 0, 0.2, 0.6]))
+    is_bright = named == types.bright
+    is_gene &= not is_bright.any()
     is_counts = np.where(is_gene, rng.random() < 0.9, instrument in COUNTED)
-    is_bright = ~is_gene & (rng.random(markers) < 0.03)
     (values, noise, stickiness), summary, others = (
         np.zeros((3, *shape)),
         np.tile(NO_PANEL, (markers, 1)).T,
@@ -271,9 +275,12 @@ def _measured(
         of_family[inside] = np.where(rng.random(extra) < 0.7, of_family[types.relative], of_family[inside])
         rest = of_family[family] ^ (rng.random((len(family), extra)) < rng.uniform(0, 0.12))
         levels = np.c_[states[:, stained], rest] * 1.0
-        for column in np.flatnonzero(is_bright[stained]):  # for `++`, the dim cells count as negative
-            levels[:, column] = np.where(levels[:, column], 1.6, 0.75 * (rng.random(len(levels)) < 0.6))
+        if types.bright is not None:
+            dim, bright = rng.uniform(0.55, 0.9), rng.uniform(1.25, 1.6)
+            levels[:, markers - 1] = np.where(states[:, types.bright], bright, dim * states[:, -1])
         raw = measuring.antibodies(rng, types, levels, named[stained], cells, instrument).T
+        if types.bright is not None:
+            raw[types.bright] = raw[markers - 1]
         panel = Panel.of(raw[:, batch], counts=instrument in COUNTED)
         scaled = (raw / panel.units[:, None]).astype(np.float32)
         sticky = panel.stickiness(scaled)
