@@ -12,7 +12,7 @@ from .outcome import sole_gate
 from .run import Run
 
 BORROW_BELOW = 100
-CONFIDENT = 0.7
+CONFIDENT = 0.55
 """Only cells with this probability count towards the fewest that a subset needs."""
 
 

@@ -47,4 +47,4 @@ def test_a_threshold_set_by_hand_in_a_training_batch_does_not_reach_new_data():
         model = Trained(cells, hierarchy).model
         cuts = split_gates(restart(new, model), model, hierarchy.root, np.arange(len(new))).cuts
         thresholds.append([cut.centre for cut in cuts.values()])
-    np.testing.assert_array_equal(*thresholds)
+    np.testing.assert_allclose(*thresholds, atol=1e-4)

@@ -5,6 +5,7 @@ import pytest
 from gateforest.classify.gating.reader import network
 from gateforest.classify.gating.reader.network import shipped_networks
 from gateforest.classify.gating.reader.panel import principal_components
+from gateforest.threads import repeatable
 from sklearn.decomposition import PCA
 
 from training.examples import SIZES, example_of
@@ -25,8 +26,9 @@ def beliefs_of(cells, gates, elsewhere):
 
 @pytest.fixture(scope="module")
 def read():
-    splits = [simulated_split(np.random.default_rng([SEED, number])) for number in range(200)]
-    return [(split, beliefs_of(split.cells, split.gates, split.elsewhere)) for split in splits]
+    with repeatable(1):
+        splits = [simulated_split(np.random.default_rng([SEED, number])) for number in range(200)]
+        return [(split, beliefs_of(split.cells, split.gates, split.elsewhere)) for split in splits]
 
 
 def test_the_weights_are_those_of_this_network():

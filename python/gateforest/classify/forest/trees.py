@@ -14,7 +14,6 @@ from .projection import by_feature
 
 CELLS_A_TREE, WORK_A_TREE = 5000, 35_000
 """A tree draws fewer cells the more features it has to try, which keeps its time bounded."""
-POWER = 2
 FEATURES_A_TASK, CELLS_FOR_EDGES = 64, 1000
 
 
@@ -100,24 +99,26 @@ def grow(
 ) -> tuple[Forest, np.ndarray]:
     """A forest and its features' importances. Each group of rows grows an equal share of the trees.
 
-    Trees part the `labels`. Their leaves hold the mean of the `targets`, which are cells by classes.
+    `targets` are cells by classes, and by default say the same as the `labels`. Each tree draws a class for
+    every cell from them, and its leaves hold their mean.
     `draws` are the cells' random numbers, which decide the trees that each is in.
     """
     from .growing import grow_tree
 
     (bins, edges), width = _in_bins(values, threads), values.shape[1]
-    has_gaps, labels = np.isnan(values).any(axis=0), labels.astype(np.uint32)
+    has_gaps = np.isnan(values).any(axis=0)
     targets = np.array(
         np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C"
     )
-    sharpened = np.cumsum(targets.T**POWER, axis=0)
-    borders = sharpened[:-1] / sharpened[-1]
+    # With one fixed class, the trees would learn a doubtful cell by heart, and vote surely for it.
+    cumulative = np.cumsum(targets.T**2, axis=0)
+    borders = cumulative[:-1] / cumulative[-1]
     draws = np.random.default_rng(seed).random(len(values)) if draws is None else draws
     most = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))
     expected = [weights[rows] / weights[rows].sum() * min(len(rows), most) for rows in groups]
     tries = {"sqrt": np.sqrt(width), "log2": np.log2(width)}.get(str(options.max_features))
     tries = max(int(float(options.max_features) * width if tries is None else tries), 1)
-    limits = int(labels.max()) + 1, tries, options.max_depth or len(values), leaf_cells
+    limits = targets.shape[1], tries, options.max_depth or len(values), leaf_cells
 
     def one_tree(number: int) -> tuple[np.ndarray, ...]:
         random, group = np.random.default_rng([seed, number]), number % len(groups)

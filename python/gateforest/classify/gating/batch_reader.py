@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data import RNA
+from ...data import PROTEIN, RNA
 from ...data.channels import META, Channel
 from ...hierarchy import Compare, Sign, Subset, marker_terms
 from .borders import refined
@@ -46,6 +46,16 @@ class Levels(NamedTuple):
     """That the batch has cells of both kinds."""
     share: float = 0.0
     """Of the cells that are positive, or 0 if it is not known."""
+    likeness: float = 1.0
+    """How much the batch's staining is like that of the batch that is being read."""
+
+    def moved(self, shift: float, likeness: float) -> Levels:
+        """For a batch whose antibodies have `shift` more background."""
+        if self.stain[0].modality != PROTEIN:
+            return self
+        return self._replace(
+            negative=self.negative + shift, positive=self.positive + shift, likeness=likeness
+        )
 
 
 class BatchReader:
@@ -172,8 +182,9 @@ def _sides(positive: np.ndarray) -> np.ndarray:
 
 def _pooled(batches: list[Levels], unit: float) -> list[float]:
     """One marker's levels in the other batches, as the network takes them."""
-    low, high, certainty, share = np.reshape([levels[1:] for levels in batches], (-1, 4)).T
-    weights, middle = certainty**2 / ((certainty**2).sum() + 1e-9), (low + high) / 2
+    low, high, certainty, share, likeness = np.reshape([levels[1:] for levels in batches], (-1, 5)).T
+    weights, middle = certainty**2 * likeness, (low + high) / 2
+    weights /= weights.sum() + 1e-12
     disagreement = np.sqrt(weights @ (middle - weights @ middle) ** 2)
     share = weights @ share / (weights @ (share > 0) + 1e-9)
     return [weights @ low / unit, weights @ high / unit, certainty.max(initial=0), disagreement / unit, share]

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import softmax
 
 STEPS, DEGREES_OF_FREEDOM, PRIOR_CELLS = 5, 6, 20
-MAX_WEIGHT, HALVING_NOISE = 0.75, 0.12
-"""The mixture's weight beside the reader's, and the variance from counting at which that is halved."""
+MAX_WEIGHT, HALVING_NOISE, HALVING_CELLS = 0.85, 0.12, 500
+"""The mixture's weight beside the reader's. It is halved at this variance from counting, or so few cells."""
 
 
 def refined(probabilities: np.ndarray, values: np.ndarray, noise: float, zeros: float) -> np.ndarray:
@@ -18,9 +18,12 @@ def refined(probabilities: np.ndarray, values: np.ndarray, noise: float, zeros: 
     The mixture sees the markers alone, so it counts for little where they have much `noise`, as genes do.
     Nor does it fit markers with a large share of `zeros`, as in images.
     """
-    weight, markers = MAX_WEIGHT * (1 - zeros) ** 2 / (1 + (noise / HALVING_NOISE) ** 2), len(values)
+    markers, cells = values.shape
+    weight = MAX_WEIGHT * (1 - zeros) ** 2 / (1 + (noise / HALVING_NOISE) ** 2) / (1 + HALVING_CELLS / cells)
     by_reader = np.where(probabilities > 0, (1 - weight) * np.log(probabilities + 1e-9), -np.inf)
-    inliers, certainty = np.ones_like(probabilities), probabilities.max(axis=0).mean()
+    inliers = np.ones_like(probabilities)
+    # Squaring keeps the reader's clear strays, and lets go of the slight doubt that it has of every cell.
+    strays = probabilities[-1] ** 2 / (probabilities**2).sum(axis=0)
     for _ in range(STEPS):
         sizes, weights = probabilities.sum(axis=1) + 1e-9, probabilities * inliers + 1e-12
         offsets = values - (weights @ values.T / weights.sum(axis=1, keepdims=True))[..., None]
@@ -34,9 +37,7 @@ def refined(probabilities: np.ndarray, values: np.ndarray, noise: float, zeros: 
         likelihood = (DEGREES_OF_FREEDOM + markers) / 2 * np.log(inliers)
         likelihood += (np.log(sizes) - np.linalg.slogdet(covariance)[1] / 2)[:, None]
         probabilities = softmax(by_reader + weight * likelihood, axis=0).astype(np.float32)
-    # The mixture is fitted to the cells that it places, so it may move the borders but add no certainty.
-    powers = np.linspace(0.4, 1, 4, dtype=np.float32)
-    softer = [probabilities**power for power in powers]
-    certainties = [(table.max(axis=0) / table.sum(axis=0)).mean() for table in softer]
-    probabilities **= np.float32(np.interp(certainty, certainties, powers))
-    return probabilities / probabilities.sum(axis=0)
+        # Strays may be of many types, which one distribution fits badly. So it gives none of them a subset.
+        probabilities[-1] = np.maximum(probabilities[-1], strays)
+        probabilities[:-1] *= (1 - probabilities[-1]) / (probabilities[:-1].sum(axis=0) + 1e-30)
+    return probabilities

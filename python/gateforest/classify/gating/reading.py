@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data import PROTEIN
 from ...data.channels import Channel
 from ...hierarchy import Subset, marker_terms
-from ..registration.landmarks import MIN_CELLS
+from ..registration.landmarks import MIN_CELLS, measured_median
 from .batch_reader import BatchReader, BatchReading, Levels
 from .markers import MarkerValues, panels
 from .thresholds import DETECTED, Cut, Cuts
 
 SAMPLE_CELLS = 12_000
 MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH = 1500, 8000
+USUAL_DISTANCE = 0.3
+"""Between the negative cells of two batches of one experiment, in log counts."""
 
 
 class Reading(NamedTuple):
@@ -45,12 +48,27 @@ def read_split(
     ]
 
     def finished(number: int) -> tuple[Cuts, BatchReading]:
-        others = [levels for i, batch in enumerate(by_batch) if i != number for levels in batch]
-        return readers[number].finish([*stored, *others])
+        others = list(stored)
+        for other, of_batch in enumerate(by_batch):
+            if other != number:
+                staining = _compared(markers, readers[number].batch, readers[other].batch)
+                others += [levels.moved(*staining) for levels in of_batch]
+        return readers[number].finish(others)
 
     results = markers.data.side_by_side(finished, range(len(readers)))
     cuts = {key: cut for of_batch, _ in results for key, cut in of_batch.items()}
     return Reading(cuts, [reading for _, reading in results])
+
+
+def _compared(markers: MarkerValues, batch: int, other: int) -> tuple[float, float]:
+    """How much more background the batch has than the other, and how alike their negative cells are."""
+    stains = markers.registration
+    if stains is None or not stains.counts:
+        return 0.0, 1.0
+    in_both = markers.data.measured(PROTEIN)[[batch, other]].all(axis=0)
+    distances = np.abs(stains.negative[batch] - stains.negative[other])[in_both]
+    distance = measured_median(distances, 0.0)
+    return stains.background[batch] - stains.background[other], (1 + (distance / USUAL_DISTANCE) ** 2) ** -2
 
 
 def _groups(

@@ -9,7 +9,6 @@ from ....data.screened import PANEL
 from .description import USUAL_CONTRAST, bands
 
 MOST_COMPONENTS = 16
-MARGIN = 1
 NO_PANEL = np.array([0, USUAL_CONTRAST, USUAL_CONTRAST, 0])
 """The `summary` that stands in for a marker that is no antibody."""
 
@@ -61,8 +60,6 @@ def principal_components(values: np.ndarray) -> np.ndarray:
     noise = np.median(np.diag(covariance)) * (1 + np.sqrt(width / cells)) ** 2
     if width <= 4 * MOST_COMPONENTS:
         noise /= 3  # on a small panel, the typical antibody is not noise alone
-    else:
-        noise *= MARGIN
     variances, axes = eigh(covariance, subset_by_index=(max(width - MOST_COMPONENTS - 1, 0), width - 1))
     # A component that is about to drop out of the list has faded to nothing by then.
     noise = max(noise, variances[0] * (width > MOST_COMPONENTS)) + 1e-6
