@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import loky
 import numpy as np
@@ -12,31 +13,52 @@ from gateforest.classify.gating.reader.network import WEIGHTS_FILE
 
 from .examples import Example, examples
 
-SPLITS, SPLITS_A_TASK = 44_000, 500
-NETWORKS, STEPS, LEARNING_RATE = 2, 35_000, 0.012
+NETWORKS, SPLITS_A_TASK = 2, 500
 
 
-def simulated(seed: int, splits: range) -> list[Example]:
+class Stage(NamedTuple):
+    splits: range
+    steps: int
+    learning_rate: float
+    blank_share: float
+    """Of the splits, those whose cells have none of the gates' markers."""
+
+
+STAGES = Stage(range(44_000), 35_000, 0.012, 0), Stage(range(44_000, 58_000), 3000, 0.0015, 0.06)
+
+
+def simulated(seed: int, stage: Stage) -> list[Example]:
     """One `Example` for each size, with the splits on a new first axis."""
     from jax import tree
 
-    tasks = [splits[i : i + SPLITS_A_TASK] for i in range(0, len(splits), SPLITS_A_TASK)]
+    tasks = [stage.splits[i : i + SPLITS_A_TASK] for i in range(0, len(stage.splits), SPLITS_A_TASK)]
     with loky.ProcessPoolExecutor() as processes:
-        by_size = list(zip(*processes.map(partial(examples, seed), tasks), strict=True))
+        by_size = list(zip(*processes.map(partial(examples, seed, stage.blank_share), tasks), strict=True))
     return [tree.map(lambda *arrays: np.stack(arrays), *chain(*by_size.pop(0))) for _ in range(len(by_size))]
 
 
-def main() -> None:
+def after(stage: Stage, networks: list, seed: int) -> list:
+    """The networks train side by side, on the same splits in an order of their own."""
     from .train import trained
 
+    print(f"Simulating {len(stage.splits):,} splits", flush=True)
+    splits = simulated(seed, stage)
+
+    def train(weights, rng: np.random.Generator):
+        return trained(weights, splits, stage.steps, stage.learning_rate, rng)
+
+    with ThreadPoolExecutor(NETWORKS) as threads:
+        return list(threads.map(train, networks, np.random.default_rng(seed).spawn(NETWORKS)))
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(prog="./run train", description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
     arguments = parser.parse_args()
-    print(f"Simulating {SPLITS:,} splits", flush=True)
-    train = partial(trained, None, simulated(arguments.seed, range(SPLITS)), STEPS, LEARNING_RATE)
-    with ThreadPoolExecutor(NETWORKS) as threads:
-        networks = list(threads.map(train, np.random.default_rng(arguments.seed).spawn(NETWORKS)))
+    networks: list = [None] * NETWORKS
+    for stage in STAGES:
+        networks = after(stage, networks, arguments.seed)
     np.savez(arguments.out, **{name: [weights[name] for weights in networks] for name in networks[0]})
     print(f"Wrote {arguments.out}")
 

@@ -103,6 +103,18 @@ def with_dim_cells(rng: np.random.Generator, types: CellTypes) -> CellTypes:
     return replace(types, gates=gates, states=states, bright=bright)
 
 
+def with_blank_type(types: CellTypes) -> CellTypes:
+    """Adds a last type that is negative for every marker. It is a stray, unless a gate asks for just that."""
+    state = np.zeros(types.states.shape[1], bool)
+    return replace(
+        types,
+        states=np.vstack([types.states, state]),
+        subset=np.r_[types.subset, [*passed(state, types.gates), len(types.gates)][0]],
+        family=np.r_[types.family, 0],
+        is_extreme=np.r_[types.is_extreme, False],
+    )
+
+
 def _lone_marker(rng: np.random.Generator) -> CellTypes:
     """One marker across the lineages of a whole batch, as a state has it. It may be a control."""
     positive = rng.random(rng.integers(1, 6)) < rng.choice([0, 0.4], p=[0.4, 0.6])

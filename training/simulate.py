@@ -12,7 +12,7 @@ from gateforest.classify.gating.reader.panel import NO_PANEL, Panel, count_noise
 from gateforest.hierarchy import And, Marker, Or, Sign
 
 from . import measuring
-from .cell_types import CellTypes, cell_types, passes, with_dim_cells
+from .cell_types import CellTypes, cell_types, passes, with_blank_type, with_dim_cells
 from .measuring import Droplets, log_uniform
 
 SHARES_OF_INSTRUMENTS = {
@@ -40,12 +40,14 @@ class Split(NamedTuple):
     """Markers by cells: the true states."""
 
 
-def simulated_split(rng: np.random.Generator) -> Split:
+def simulated_split(rng: np.random.Generator, *, blank: bool = False) -> Split:
+    """In a `blank` split, the parent's cells have none of the markers that its gates name."""
     foreign = rng.random() < 0.1
     types = cell_types(rng, foreign=foreign)
     instrument = rng.choice(list(SHARES_OF_INSTRUMENTS), p=list(SHARES_OF_INSTRUMENTS.values()))
     if not instrument.startswith("genes") and rng.random() < 0.06:
         types = with_dim_cells(rng, types)
+    types = with_blank_type(types) if blank else types
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     # A marker may need thresholds although no usable gate names it.
     if types.bright is not None or rng.random() < 0.15:
@@ -64,6 +66,8 @@ def simulated_split(rng: np.random.Generator) -> Split:
     # One array holds the parent's `count` cells, then cells outside it, then a few of each type that stand
     # for other batches. `batch` lists the rows that stand for the whole batch.
     kinds, usual_shares = _parents_cells(rng, types, is_sorted, 2 if foreign else 0.4)
+    if blank:
+        kinds[:] = len(types.states) - 1
     count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
     cells = _droplets(rng, types, kinds, count, instrument, is_sorted)

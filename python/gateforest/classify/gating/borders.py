@@ -25,7 +25,9 @@ def refined(probabilities: np.ndarray, values: np.ndarray, noise: float, zeros: 
     # Squaring keeps the reader's clear strays, and lets go of the slight doubt that it has of every cell.
     strays = probabilities[-1] ** 2 / (probabilities**2).sum(axis=0)
     for _ in range(STEPS):
-        sizes, weights = probabilities.sum(axis=1) + 1e-9, probabilities * inliers + 1e-12
+        members = probabilities**2 / (probabilities**2).sum(axis=0)
+        members[-1] = probabilities[-1]
+        sizes, weights = members.sum(axis=1) + 1e-9, members * inliers + 1e-12
         offsets = values - (weights @ values.T / weights.sum(axis=1, keepdims=True))[..., None]
         scatter = (offsets * weights[:, None]) @ offsets.swapaxes(1, 2)
         covariance = (scatter + PRIOR_CELLS * scatter.sum(axis=0) / sizes.sum()) / (sizes + PRIOR_CELLS)[

@@ -23,7 +23,7 @@ Weights = Mapping[str, Array]
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 ROUNDS, ROUNDS_ALONE = 5, 2
 """A batch is read alone at first. From then on it knows the other batches' levels."""
-TEMPERATURE = 1.35
+TEMPERATURE = 1.2
 """With this, the probabilities are right on fresh simulated splits."""
 WIDTH, SCORES = 24, 12
 LAYERS = {
