@@ -12,6 +12,8 @@ from .outcome import sole_gate
 from .run import Run
 
 BORROW_BELOW = 100
+SLIGHT_DOUBT = 0.05
+"""Batches whose cells lack less than this much probability count about equally."""
 CONFIDENT = 0.55
 """Only cells with this probability count towards the fewest that a subset needs."""
 
@@ -145,6 +147,21 @@ class Examples:
     @property
     def labels(self) -> np.ndarray:
         return self.targets.argmax(axis=1)
+
+    def clarity(self, batches: np.ndarray) -> np.ndarray:
+        """Each cell's weight within its class, which is higher the surer the reader is of its batch.
+
+        Otherwise one faint batch would make the forest doubt the same kinds of cell in all other batches.
+        """
+        is_read = self.targets.any(axis=1)
+        doubt, cells = (np.bincount(batches, is_read * x) for x in (1 - self.targets.max(axis=1), 1))
+        doubt = doubt / np.maximum(cells, 1) + SLIGHT_DOUBT
+        weights, labels = doubt[batches] ** -2, self.labels
+        return (
+            weights
+            * (np.bincount(labels, is_read)[labels] + 1e-9)
+            / (np.bincount(labels, weights * is_read)[labels] + 1e-9)
+        )
 
     def with_role(self, role: Role) -> np.ndarray:
         """A mask of the cells that have this role and a target."""

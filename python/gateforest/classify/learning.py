@@ -46,6 +46,7 @@ def learn(
         return None
     reader = FeatureReader(run, gates, features)
     values, weights = reader.read(examples.rows[chosen]), balancing_weights(labels, batches[chosen])
+    weights *= examples.clarity(batches)[chosen]
     if options.clean:
         weights *= cleaning_weights(values, labels, seed)
         examples.roles[chosen[weights == 0]] = Role.NOISE
@@ -83,11 +84,11 @@ def learn(
     return Learnt(learner, options, importances)
 
 
-def calibrated(learnt: Learnt, examples: Examples, votes: np.ndarray) -> Learnt:
+def calibrated(learnt: Learnt, examples: Examples, votes: np.ndarray, batches: np.ndarray) -> Learnt:
     """`votes` are the forest's for the examples."""
     used, learner = examples.with_role(Role.CALIBRATION), learnt.learner
     targets = examples.targets[used][:, learner.classes].astype(float)
-    calibration = Calibration.fit(votes[used].astype(float), targets)
+    calibration = Calibration.fit(votes[used].astype(float), targets, examples.clarity(batches)[used])
     return replace(learnt, learner=replace(learner, calibration=calibration))
 
 

@@ -16,14 +16,17 @@ class Calibration:
     curves: np.ndarray
 
     @classmethod
-    def fit(cls, votes: np.ndarray, targets: np.ndarray) -> Calibration:
+    def fit(cls, votes: np.ndarray, targets: np.ndarray, weights: np.ndarray | float = 1) -> Calibration:
         """Isotonic regression of each class against the rest. `targets` may be shares.
 
         A few made-up cells whose vote is their probability steady the curve where real ones are scarce.
         """
         from scipy.optimize import isotonic_regression
 
-        weights, curves = np.r_[np.ones(len(votes)), np.full(len(GRID), PRIOR_CELLS / len(GRID))], []
+        weights, curves = (
+            np.r_[np.ones(len(votes)) * weights, np.full(len(GRID), PRIOR_CELLS / len(GRID))],
+            [],
+        )
         for vote, target in zip(votes.T, targets.T, strict=True):
             levels, level = np.unique(np.r_[vote, GRID].round(6), return_inverse=True)
             sizes = np.bincount(level, weights)
