@@ -20,11 +20,14 @@ class Stage(NamedTuple):
     splits: range
     steps: int
     learning_rate: float
-    blank_share: float
-    """Of the splits, those whose cells have none of the gates' markers."""
+    hard_cases: list[str | None]
+    """The splits take these in turns. None is an ordinary split."""
 
 
-STAGES = Stage(range(44_000), 35_000, 0.012, 0), Stage(range(44_000, 58_000), 3000, 0.0015, 0.06)
+STAGES = (
+    Stage(range(44_000), 35_000, 0.012, [None]),
+    Stage(range(44_000, 58_000), 3000, 0.0015, ["blank", "traces", "traces", "traces", *[None] * 12]),
+)
 
 
 def simulated(seed: int, stage: Stage) -> list[Example]:
@@ -33,7 +36,7 @@ def simulated(seed: int, stage: Stage) -> list[Example]:
 
     tasks = [stage.splits[i : i + SPLITS_A_TASK] for i in range(0, len(stage.splits), SPLITS_A_TASK)]
     with loky.ProcessPoolExecutor() as processes:
-        by_size = list(zip(*processes.map(partial(examples, seed, stage.blank_share), tasks), strict=True))
+        by_size = list(zip(*processes.map(partial(examples, seed, stage.hard_cases), tasks), strict=True))
     return [tree.map(lambda *arrays: np.stack(arrays), *chain(*by_size.pop(0))) for _ in range(len(by_size))]
 
 

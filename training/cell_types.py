@@ -26,6 +26,8 @@ class CellTypes:
     """Whether the subsets are close relatives, told apart by fainter markers."""
     is_continuum: bool
     """Whether the subsets shade into each other, as naive and memory cells do."""
+    has_traces: bool = False
+    """Whether most types carry a little of the antibodies that they are negative for."""
     bright: int | None = None
     """A marker that stands for `++`. The last marker is then the `+` of the same antibody."""
 

@@ -1,5 +1,6 @@
 """Simulated splits cut to a few cells and padded to a few sizes, so that JAX can run many at once."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +24,13 @@ class Example(NamedTuple):
     positive: np.ndarray
 
 
-def examples(seed: int, blank_share: float, numbers: range) -> list[list[Example]]:
+def examples(seed: int, hard_cases: Sequence[str | None], numbers: range) -> list[list[Example]]:
     """The splits with these numbers, by size. The few that are too large for any are passed over."""
     by_size: list[list[Example]] = [[] for _ in SIZES]
     with repeatable(1):
         for number in numbers:
             rng = np.random.default_rng([seed, number])
-            split = simulated_split(rng, blank=number % 100 < 100 * blank_share)
+            split = simulated_split(rng, hard_cases[number % len(hard_cases)])
             needed = (*split.gates.marker.shape[::-1], len(split.gates.subset))
             if fitting := [i for i, size in enumerate(SIZES) if all(np.less_equal(needed, size))]:
                 by_size[fitting[0]].append(example_of(rng, split, *SIZES[fitting[0]])[0])

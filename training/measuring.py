@@ -89,6 +89,9 @@ def antibodies(
     trace = (rng.random(shape) < (0.2 if types.is_fine else 0.3)) * rng.uniform(
         0.05, 0.36 if types.is_fine else 0.45, shape
     )
+    if types.has_traces:
+        share_of_contrast = np.minimum(rng.uniform(0.15, 0.37, shape) * brightest / (contrast + 0.1), 0.55)
+        trace = (rng.random(shape) < 0.45) * share_of_contrast
     sticky = (rng.random((kinds, 1)) < 0.25) * rng.uniform(0.1, 1, (kinds, 1)) * rng.uniform(0.3, 1, width)
     means = np.where(
         is_positive, levels * dim, has_flaws * trace

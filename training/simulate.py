@@ -40,14 +40,19 @@ class Split(NamedTuple):
     """Markers by cells: the true states."""
 
 
-def simulated_split(rng: np.random.Generator, *, blank: bool = False) -> Split:
-    """In a `blank` split, the parent's cells have none of the markers that its gates name."""
+def simulated_split(rng: np.random.Generator, hard_case: str | None = None) -> Split:
+    """A `hard_case` is a kind of split that seldom comes up by chance.
+
+    In a "blank" one, the parent's cells have none of the markers that its gates name. With "traces", lineages
+    have a raised background, and those that are truly positive are often absent.
+    """
     foreign = rng.random() < 0.1
     types = cell_types(rng, foreign=foreign)
     instrument = rng.choice(list(SHARES_OF_INSTRUMENTS), p=list(SHARES_OF_INSTRUMENTS.values()))
     if not instrument.startswith("genes") and rng.random() < 0.06:
         types = with_dim_cells(rng, types)
-    types = with_blank_type(types) if blank else types
+    types = with_blank_type(types) if hard_case == "blank" else types
+    types.has_traces = hard_case == "traces" and not types.is_fine
     named = sorted({marker for gate in types.gates for clause in gate for marker, _ in clause})
     # A marker may need thresholds although no usable gate names it.
     if types.bright is not None or rng.random() < 0.15:
@@ -66,7 +71,7 @@ def simulated_split(rng: np.random.Generator, *, blank: bool = False) -> Split:
     # One array holds the parent's `count` cells, then cells outside it, then a few of each type that stand
     # for other batches. `batch` lists the rows that stand for the whole batch.
     kinds, usual_shares = _parents_cells(rng, types, is_sorted, 2 if foreign else 0.4)
-    if blank:
+    if hard_case == "blank":
         kinds[:] = len(types.states) - 1
     count, each_type = len(kinds), np.flatnonzero(~types.is_extreme).repeat(CELLS_ELSEWHERE)
     kinds = np.r_[kinds, len(types.states) + rng.integers(3, size=OUTSIDE_CELLS), each_type]
@@ -123,7 +128,8 @@ def _parents_cells(
         by_family[types.family] * np.exp(rng.normal(0, 0.8, len(strays))) * np.where(strays, stray_size, 1)
     )
     usual = shares * rng.lognormal(0, log_uniform(rng, 0.5, 2.5), len(shares))
-    is_there = (rng.random(len(types.gates) + 1) > (0.08 if types.is_fine else 0.2)) | (
+    absence = 0.08 if types.is_fine else 0.4 if types.has_traces else 0.2
+    is_there = (rng.random(len(types.gates) + 1) > absence) | (
         np.arange(len(types.gates) + 1) == len(types.gates)
     )
     shares = (shares * is_there[types.subset] + 1e-12) * ~types.is_extreme

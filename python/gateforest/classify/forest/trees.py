@@ -111,7 +111,7 @@ def grow(
         np.eye(labels.max() + 1)[labels] if targets is None else targets, np.float32, order="C"
     )
     # With one fixed class, the trees would learn a doubtful cell by heart, and vote surely for it.
-    cumulative = np.cumsum(targets.T**3, axis=0)
+    cumulative = np.cumsum(targets.T**2, axis=0)
     borders = cumulative[:-1] / cumulative[-1]
     draws = np.random.default_rng(seed).random(len(values)) if draws is None else draws
     most = min(CELLS_A_TREE, int(WORK_A_TREE / np.sqrt(width)))

@@ -150,7 +150,7 @@ class BatchReader:
             return 1 - positive if isinstance(term, Sign) and term.sign == "-" else positive
 
         verdicts = np.array([evaluate(gate, truth).value for gate in self.gates.values()])
-        beliefs = (self.beliefs.calibrated + 1e-9) * np.vstack([verdicts > 0, ~(verdicts == 1).any(axis=0)])
+        beliefs = (self.beliefs.subsets + 1e-9) * np.vstack([verdicts > 0, ~(verdicts == 1).any(axis=0)])
         return beliefs / beliefs.sum(axis=0)
 
     def _cuts(self, elsewhere: np.ndarray) -> Cuts:

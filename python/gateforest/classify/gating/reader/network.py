@@ -23,8 +23,6 @@ Weights = Mapping[str, Array]
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 ROUNDS, ROUNDS_ALONE = 5, 2
 """A batch is read alone at first. From then on it knows the other batches' levels."""
-TEMPERATURE = 1.2
-"""With this, the probabilities are right on fresh simulated splits."""
 WIDTH, SCORES = 24, 12
 LAYERS = {
     "cell": (CELL_FEATURES, 40),
@@ -59,12 +57,6 @@ class Beliefs(NamedTuple):
     """Subsets by cells, with a last row for strays. It is all zero before the first round."""
     positive: Array
     """Markers by cells: the probability of being positive."""
-
-    @property
-    def calibrated(self) -> Array:
-        """The subsets' probabilities. The training's loss leaves them too extreme, which this undoes."""
-        softened = self.subsets ** (1 / TEMPERATURE)
-        return softened / softened.sum(axis=0)
 
     @classmethod
     def none(cls, subsets: int, markers: int, cells: int) -> Beliefs:
