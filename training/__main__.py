@@ -22,11 +22,13 @@ class Stage(NamedTuple):
     learning_rate: float
     hard_cases: list[str | None]
     """The splits take these in turns. None is an ordinary split."""
+    kept_change: float = 1
+    """The share of its change to the weights that is kept. Less than all preserves more of what they knew."""
 
 
 STAGES = (
     Stage(range(44_000), 35_000, 0.012, [None]),
-    Stage(range(44_000, 58_000), 3000, 0.0015, ["blank", "traces", "traces", "traces", *[None] * 12]),
+    Stage(range(44_000, 58_000), 3000, 0.0015, ["blank", "traces", "traces", "traces", *[None] * 12], 2 / 3),
 )
 
 
@@ -48,7 +50,8 @@ def after(stage: Stage, networks: list, seed: int) -> list:
     splits = simulated(seed, stage)
 
     def train(weights, rng: np.random.Generator):
-        return trained(weights, splits, stage.steps, stage.learning_rate, rng)
+        new, kept = trained(weights, splits, stage.steps, stage.learning_rate, rng), stage.kept_change
+        return {name: (1 - kept) * (weights or new)[name] + kept * layer for name, layer in new.items()}
 
     with ThreadPoolExecutor(NETWORKS) as threads:
         return list(threads.map(train, networks, np.random.default_rng(seed).spawn(NETWORKS)))
