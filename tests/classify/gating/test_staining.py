@@ -1,6 +1,10 @@
+import warnings
+
+import gateforest as gf
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import AnnData
 
 from tests.tables import GATES, LINEAGES, Trained, cells_of, stain
 
@@ -128,6 +132,15 @@ def test_ambient_rna_is_not_positive_and_a_dropout_is_not_negative():
     assert run.share("Monocyte", "T", column="_gated") < 0.01
     assert run.share("Monocyte", "Monocyte", column="_gated") > 0.95
     assert run.accuracy > 0.99
+
+
+def test_zeros_of_a_log_normalised_gene_are_not_dropouts_if_the_other_cells_have_many_counts():
+    rng, is_high = np.random.default_rng(0), np.arange(300) < 90
+    counts = rng.poisson(np.c_[12 * is_high, np.ones((300, 100))])
+    data = AnnData(np.log1p(counts), var=pd.DataFrame(index=["CD14", *(f"G{i}" for i in range(100))]))
+    with warnings.catch_warnings(action="ignore", category=gf.GateforestWarning):  # no other gene agrees
+        gf.tl.classify(data, gf.Hierarchy.from_text("subsets: {high: CD14+, other: CD14-}"), verbose=False)
+    assert np.mean(data.obs["celltype"] == np.where(is_high, "high", "other")) > 0.95
 
 
 def test_a_subset_of_three_cells_is_counted_and_given_to_no_sibling():

@@ -92,6 +92,8 @@ class BatchReader:
             rows = chosen_cells(markers.data, rows, np.array(values), self.circuit, sample_size)
         self.rows, self.sample = rows, sample_of(markers, self.stains, rows, self.batch, self.share)
         self.cells = self.sample.description
+        for position, truth in self.sample.lone_genes.items():
+            self.cells = self.cells.with_given(position, truth)
         for term in comparisons:
             self.cells = self.cells.with_given(self.inputs.index(term), self._compared(term, rows))
         self.encodings = network.encoded(np, network.shipped_networks(), self.cells)

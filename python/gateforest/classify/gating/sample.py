@@ -1,5 +1,6 @@
 """The cells of one batch at one split, measured as the reader takes them."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,13 @@ from ...names.matching import unwanted
 from ..forest.screening import highest
 from .markers import MarkerValues, filled
 from .reader.circuit import Circuit
-from .reader.description import Description, Measured, bands, describe
+from .reader.description import Description, Measured, bands, describe, predicted_from_the_rest
 from .reader.panel import NO_PANEL, Panel, count_noise, principal_components
 
 GENES, CELLS_TO_PICK_GENES, CELLS_FOR_BANDS = 400, 6000, 20_000
+UNEXPLAINED = 0.55
+"""The share of a gene's variance from which it is read alone. For usual markers it is near 0."""
+LARGEST_LOG = 15
 SAMPLE_SEED = 2**64
 """No run has this seed. With the run's own, the sample would be the very cells that its forest holds out."""
 BEST_CELLS = 20
@@ -36,6 +40,8 @@ class Sample(NamedTuple):
     """The variance from counting, averaged over cells and markers."""
     zeros: float
     """The share of values that are their marker's lowest."""
+    lone_genes: dict[int, np.ndarray]
+    """By the marker's position: who is positive, for the genes that are read by their own value alone."""
 
 
 def chosen_cells(
@@ -75,6 +81,7 @@ def sample_of(
             features = _other_features(markers, name, named, rows, batch)
         others += [principal_components(features)] if len(features) else []
 
+    one_gene_count = cache(partial(_one_count, data, rows, batch))
     for i, channel in enumerate(channels):
         # Only antibodies are stained by batch. Any other modality but genes has one scale for all.
         everyone = markers.values[channel][
@@ -88,16 +95,39 @@ def sample_of(
             units[i], summary[:, i], stickiness[i] = panel.units[at], panel.summary[:, at], sticky
         else:
             (units[i],), _, summary[:, i : i + 1] = Panel.of(everyone, counts=False)
-        if is_counts[i]:
+        if is_gene[i] and (one_count := one_gene_count()) is not None:
             # Genes are transcribed in bursts, which adds about as much noise again as counting does.
-            noise[i] = (1 + is_gene[i]) * count_noise(values[i], data.size_factors(rows) if is_gene[i] else 1)
+            is_counts[i], noise[i] = True, 2 * count_noise(values[i], one_count)
+        elif is_counts[i]:
+            noise[i] = count_noise(values[i], 1)
         in_batch[:, i] = bands(everyone)[:, 0] / units[i]
     measured = Measured(values / units[:, None], noise, is_gene, is_counts, is_bright, in_batch, summary)
     joined = np.vstack([np.empty((0, len(rows)), np.float32), *others])
     zeros = float(np.mean(values == values.min(axis=1, keepdims=True)))
-    return Sample(
-        describe(measured, stickiness, others, parent_share), units, joined, float(noise.mean()), zeros
-    )
+    description = describe(measured, stickiness, others, parent_share)
+    return Sample(description, units, joined, float(noise.mean()), zeros, _lone_genes(measured, joined))
+
+
+def _lone_genes(measured: Measured, others: np.ndarray) -> dict[int, np.ndarray]:
+    """The network judges a gene by similar cells, since it may drop out. That fails for a plentiful gene that
+    no other feature follows, such as a reporter. It is positive above a third of its highest log value."""
+    if not (is_plain_gene := measured.is_gene & ~measured.is_bright).any():
+        return {}
+    values, top = measured.values, measured.in_batch[-1]
+    excess = (values - predicted_from_the_rest(values, others)).var(axis=1) - measured.noise.mean(axis=1)
+    alone = np.flatnonzero(is_plain_gene & (excess > UNEXPLAINED * values.var(axis=1)))
+    return {i: (values[i] > top[i] / 3).astype(np.float32) for i in alone.tolist()}
+
+
+def _one_count(data: Normalised, rows: np.ndarray, batch: int) -> np.ndarray | None:
+    """What one count of a gene is worth in each cell, before the logarithm. None if that can't be told."""
+    if data.is_counts(RNA):
+        return data.size_factors(rows)
+    values = filled(data.read(RNA, rows, evenly(np.flatnonzero(data.measured(RNA)[batch]), GENES)))
+    if values.min() != 0 or values.max() > LARGEST_LOG:
+        return None
+    # In log-normalised counts, a cell's lowest value above zero is a single count.
+    return np.expm1(np.where(values > 0, values, values.max() + 0.01).min(axis=1))
 
 
 def _other_features(

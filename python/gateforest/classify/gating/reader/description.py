@@ -79,7 +79,7 @@ def describe(
     """`stickiness` is markers by cells. `others` are each modality's principal components, by cells."""
     raw, cells = (measured.values - stickiness).astype(np.float32), measured.values.shape[1]
     components = _leading_components(others, cells)
-    predicted = _predicted(raw, components)
+    predicted = predicted_from_the_rest(raw, components)
     noise_share = measured.noise.mean(axis=1) / ((raw - predicted).var(axis=1) + 1e-6)
     neighbours, nearness, radius = _neighbours(
         raw + np.minimum(noise_share, 0.9)[:, None] * (predicted - raw), others
@@ -165,7 +165,7 @@ def _leading_components(others: list[np.ndarray], cells: int) -> np.ndarray:
     return (axes[:, 1:] * fading * 3).T @ joined
 
 
-def _predicted(values: np.ndarray, components: np.ndarray) -> np.ndarray:
+def predicted_from_the_rest(values: np.ndarray, components: np.ndarray) -> np.ndarray:
     """Each marker's ridge regression on the other markers and the components."""
     spread = values.std(axis=1, keepdims=True) + 1e-3
     joined = np.vstack([(values - values.mean(axis=1, keepdims=True)) / spread, components])
