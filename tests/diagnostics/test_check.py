@@ -104,7 +104,7 @@ def test_moving_a_threshold_moves_no_other_and_can_be_undone(check):
     [
         lambda h: h.set_thresholds("CD3", (1.2, 2.9), split="root"),
         lambda h: h.set_thresholds("CD3", (1.2, 2.9)).set_landmarks("CD3", (1.0, 5.5)),
-        lambda h: h.set_gate("B", "CD19+ CD4-"),
+        lambda h: h.set_gate("T", "CD3+ CD4-"),
     ],
 )
 def test_a_pinned_hierarchy_gates_fresh_data_as_shown(check, simulated, edit):
