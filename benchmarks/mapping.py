@@ -36,7 +36,8 @@ def mapped(query: AnnData, reference: gf.Reference) -> AnnData:
 
 def protein_correlation(query: AnnData, imputed: pd.DataFrame) -> str:
     """The median over the shared antibodies. The measured ones are log-ratios within each cell."""
-    counts = query[:, query.var["feature_types"] == tasks.ANTIBODY].to_df().rename(columns=antigen_key)
+    counts = query[:, query.var["feature_types"] == tasks.ANTIBODY].to_df().sparse.to_dense()
+    counts = counts.rename(columns=antigen_key)
     imputed = imputed.rename(columns=antigen_key).set_axis(counts.index)
     shared = [name for name in imputed if name in counts and "igg" not in name.casefold()]
     measured = np.log1p(counts[shared].div(np.exp(np.log1p(counts[shared]).mean(axis=1)), axis=0))

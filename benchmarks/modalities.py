@@ -87,7 +87,7 @@ def brain(figure: str | None) -> None:
         left = (whole.obs["celltype"] == "Unassigned").mean()
         print(f"Mouse brain, all genes, seed {seed}: {left:.1%} Unassigned")
     hidden = [gene for genes in BRAIN_MARKERS.values() for gene in genes]
-    counts = data["rna"].to_df()
+    counts = data["rna"].to_df().sparse.to_dense()
     levels = 1000 * counts[hidden].div(counts.sum(axis=1), axis=0)
     # The forests don't see the markers either, or the check would be of their own choices.
     data.mod["rna"] = data["rna"][:, ~data["rna"].var_names.isin(hidden)].copy()
