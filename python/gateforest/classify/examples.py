@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
 from ..hierarchy import SplitOptions, Subset
-from .gating import SplitGates
+from .gating import MarkerValues, SplitGates
 from .gating.logic import Verdict
 from .outcome import sole_gate
 from .run import Run
@@ -81,6 +82,7 @@ class Examples:
     """Arrays with one row for each of `rows`. Class numbers are the subsets' positions, then strays."""
 
     rows: np.ndarray
+    batches: np.ndarray
     draws: np.ndarray
     gated: np.ndarray
     """The subset that the cell's gate or given label names, or -1."""
@@ -103,7 +105,7 @@ class Examples:
             share_read = targets.any(axis=1).sum() / measured.sum()
             fewest = max(options.min_cells * share_read, min(options.min_cells, SplitOptions.min_cells))
             options = replace(options, min_cells=round(fewest))
-        examples = cls._held_out(rows, draws, gated, targets, gates.markers.fitted[rows], options)
+        examples = cls._held_out(rows, draws, gated, targets, gates.markers, options)
         overlap = (verdicts.value == 1).sum(axis=1) > 1
         examples.roles[(examples.roles != Role.EXTERNAL) & overlap] = Role.OVERLAP
         # Cells of a subset that can't be learnt must not pass for a sibling's.
@@ -122,9 +124,7 @@ class Examples:
         subsets: int,
         options: SplitOptions,
     ) -> Examples:
-        examples = cls._held_out(
-            rows, draws, given, _one_hot(given, subsets), run.markers.fitted[rows], options
-        )
+        examples = cls._held_out(rows, draws, given, _one_hot(given, subsets), run.markers, options)
         examples.targets[:, np.flatnonzero(examples.thin)] = 0
         return examples
 
@@ -135,25 +135,29 @@ class Examples:
         draws: np.ndarray,
         gated: np.ndarray,
         targets: np.ndarray,
-        fitted: np.ndarray,
+        markers: MarkerValues,
         options: SplitOptions,
     ) -> Examples:
+        fitted = markers.fitted[rows]
         likeliest = np.where(targets.any(axis=1), targets.argmax(axis=1), gated)[fitted]
         roles = np.full(len(rows), Role.EXTERNAL, dtype=np.int8)
         roles[fitted] = hold_out(likeliest, draws[fitted], options.hold_out)
         sizes = (targets[fitted] >= CONFIDENT).sum(axis=0)
-        return cls(rows, draws, gated, targets, roles, sizes[:-1] < options.min_cells)
+        return cls(
+            rows, markers.data.batch[rows], draws, gated, targets, roles, sizes[:-1] < options.min_cells
+        )
 
     @property
     def labels(self) -> np.ndarray:
         return self.targets.argmax(axis=1)
 
-    def clarity(self, batches: np.ndarray) -> np.ndarray:
+    @cached_property
+    def clarity(self) -> np.ndarray:
         """Each cell's weight within its class, which is higher the surer the reader is of its batch.
 
         Otherwise one faint batch would make the forest doubt the same kinds of cell in all other batches.
         """
-        is_read = self.targets.any(axis=1)
+        is_read, batches = self.targets.any(axis=1), self.batches
         doubt, cells = (np.bincount(batches, is_read * x) for x in (1 - self.targets.max(axis=1), 1))
         doubt = doubt / np.maximum(cells, 1) + SLIGHT_DOUBT
         weights, labels = doubt[batches] ** -2, self.labels
@@ -167,11 +171,11 @@ class Examples:
         """A mask of the cells that have this role and a target."""
         return (self.roles == role) & self.targets.any(axis=1)
 
-    def choose_training(self, batches: np.ndarray, most: int) -> np.ndarray:
+    def choose_training(self, most: int) -> np.ndarray:
         """Marks the cells that train, and gives their positions."""
         candidates = np.flatnonzero(self.with_role(Role.UNUSED))
         chosen = candidates[
-            capped(self.labels[candidates], batches[candidates], self.draws[candidates], most)
+            capped(self.labels[candidates], self.batches[candidates], self.draws[candidates], most)
         ]
         self.roles[chosen] = Role.TRAINED
         return chosen

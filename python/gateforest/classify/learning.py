@@ -32,8 +32,8 @@ def learn(
     run: Run, split: Subset, gates: SplitGates | None, examples: Examples, options: SplitOptions, seed: int
 ) -> Learnt | None:
     """Not calibrated yet. None if there is no cell to train on or no feature to learn from."""
-    batches = run.data.batch[examples.rows]
-    chosen = examples.choose_training(batches, options.max_cells)
+    batches = examples.batches
+    chosen = examples.choose_training(options.max_cells)
     order = class_order(split)
     present, labels = np.unique(examples.targets[chosen][:, order].argmax(axis=1), return_inverse=True)
     classes = order[present]
@@ -46,7 +46,7 @@ def learn(
         return None
     reader = FeatureReader(run, gates, features)
     values, weights = reader.read(examples.rows[chosen]), balancing_weights(labels, batches[chosen])
-    weights *= examples.clarity(batches)[chosen]
+    weights *= examples.clarity[chosen]
     if options.clean:
         weights *= cleaning_weights(values, labels, seed)
         examples.roles[chosen[weights == 0]] = Role.NOISE
@@ -69,7 +69,7 @@ def learn(
             draws=examples.draws[chosen],
         )
 
-    if options.tune and len(held := _tuning_cells(examples, batches)):
+    if options.tune and len(held := _tuning_cells(examples)):
         test = with_projections(reader.read(examples.rows[held]), features, projections)
 
         def accuracy(settings: SplitOptions) -> float:
@@ -84,17 +84,17 @@ def learn(
     return Learnt(learner, options, importances)
 
 
-def calibrated(learnt: Learnt, examples: Examples, votes: np.ndarray, batches: np.ndarray) -> Learnt:
+def calibrated(learnt: Learnt, examples: Examples, votes: np.ndarray) -> Learnt:
     """`votes` are the forest's for the examples."""
     used, learner = examples.with_role(Role.CALIBRATION), learnt.learner
     targets = examples.targets[used][:, learner.classes].astype(float)
-    calibration = Calibration.fit(votes[used].astype(float), targets, examples.clarity(batches)[used])
+    calibration = Calibration.fit(votes[used].astype(float), targets, examples.clarity[used])
     return replace(learnt, learner=replace(learner, calibration=calibration))
 
 
-def _tuning_cells(examples: Examples, batches: np.ndarray) -> np.ndarray:
+def _tuning_cells(examples: Examples) -> np.ndarray:
     held = np.flatnonzero(examples.with_role(Role.CALIBRATION))
-    return held[capped(examples.labels[held], batches[held], examples.draws[held], TUNING_CELLS)]
+    return held[capped(examples.labels[held], examples.batches[held], examples.draws[held], TUNING_CELLS)]
 
 
 def projected(

@@ -112,7 +112,7 @@ class SplitRecord:
                 yield self.split.name, child.name, role.name.lower(), gated, trained, *scores, check
 
     def _gate_counts(self, run: Run) -> Iterator[Row]:
-        batches, names = run.data.batch[self.examples.rows], run.batch_names
+        batches, names = self.examples.batches, run.batch_names
         for k, child in enumerate(self.split.children):
             gated = self.examples.gated == k
             passed = gated if self.verdicts is None else self.verdicts.value[:, k] == 1

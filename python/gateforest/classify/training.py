@@ -227,8 +227,7 @@ class Trainer:
         if not (learnt := learn(self.run, split, gates, examples, options, self.seed) if enough else None):
             return Trained(examples)
         votes = learnt.learner.votes(FeatureReader(self.run, gates, learnt.learner.features), rows)
-        batches = self.run.data.batch[examples.rows]
-        return Trained(examples, calibrated(learnt, examples, votes[0][members], batches), votes)
+        return Trained(examples, calibrated(learnt, examples, votes[0][members]), votes)
 
     def _record(
         self, options: SplitOptions, gates: SplitGates | None, trained: Trained, task: Task

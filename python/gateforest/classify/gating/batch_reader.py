@@ -7,7 +7,7 @@ import numpy as np
 from ...data import PROTEIN, RNA
 from ...data.channels import META, Channel
 from ...hierarchy import Compare, Sign, Subset, marker_terms
-from .borders import refined
+from .borders import refined, sharpened
 from .logic import UNKNOWN, evaluate
 from .markers import MarkerValues
 from .reader import network
@@ -92,8 +92,6 @@ class BatchReader:
             rows = chosen_cells(markers.data, rows, np.array(values), self.circuit, sample_size)
         self.rows, self.sample = rows, sample_of(markers, self.stains, rows, self.batch, self.share)
         self.cells = self.sample.description
-        for position, truth in self.sample.lone_genes.items():
-            self.cells = self.cells.with_given(position, truth)
         for term in comparisons:
             self.cells = self.cells.with_given(self.inputs.index(term), self._compared(term, rows))
         self.encodings = network.encoded(np, network.shipped_networks(), self.cells)
@@ -171,12 +169,8 @@ class BatchReader:
 
 
 def _sides(positive: np.ndarray) -> np.ndarray:
-    """Each cell's weight as a negative and as a positive.
-
-    Squaring keeps the many cells of one side from shifting the other. A side without a sure cell is empty.
-    """
-    sides = np.array([1 - positive, positive]) ** 2
-    sides /= sides.sum(axis=0)
+    """Each cell's weight as a negative and as a positive. A side without a sure cell is empty."""
+    sides = sharpened(np.array([1 - positive, positive]))
     sure_cells = np.maximum(sides - SURE_STATE, 0).sum(axis=-1, keepdims=True) / (1 - SURE_STATE)
     sizes = sides.sum(axis=-1, keepdims=True) + 1e-9
     return sides * np.minimum(sure_cells * MAX_CELLS_PER_SURE_CELL / sizes, 1)

@@ -12,6 +12,11 @@ MAX_WEIGHT, HALVING_NOISE, HALVING_CELLS = 0.85, 0.12, 500
 """The mixture's weight beside the reader's. It is halved at this variance from counting, or so few cells."""
 
 
+def sharpened(probabilities: np.ndarray) -> np.ndarray:
+    """Classes by cells, squared, so that slight doubt about the many cells of one class shifts no other."""
+    return probabilities**2 / (probabilities**2).sum(axis=0)
+
+
 def refined(probabilities: np.ndarray, values: np.ndarray, noise: float, zeros: float) -> np.ndarray:
     """`probabilities` are classes by cells, and `values` markers by cells. A zero stays zero.
 
@@ -22,10 +27,9 @@ def refined(probabilities: np.ndarray, values: np.ndarray, noise: float, zeros: 
     weight = MAX_WEIGHT * (1 - zeros) ** 2 / (1 + (noise / HALVING_NOISE) ** 2) / (1 + HALVING_CELLS / cells)
     by_reader = np.where(probabilities > 0, (1 - weight) * np.log(probabilities + 1e-9), -np.inf)
     inliers = np.ones_like(probabilities)
-    # Squaring keeps the reader's clear strays, and lets go of the slight doubt that it has of every cell.
-    strays = probabilities[-1] ** 2 / (probabilities**2).sum(axis=0)
+    strays = sharpened(probabilities)[-1]
     for _ in range(STEPS):
-        members = probabilities**2 / (probabilities**2).sum(axis=0)
+        members = sharpened(probabilities)
         members[-1] = probabilities[-1]
         sizes, weights = members.sum(axis=1) + 1e-9, members * inliers + 1e-12
         offsets = values - (weights @ values.T / weights.sum(axis=1, keepdims=True))[..., None]

@@ -8,7 +8,7 @@ import numpy as np
 from ...data import PROTEIN
 from ...data.channels import Channel
 from ...hierarchy import Subset, marker_terms
-from ..registration.landmarks import MIN_CELLS, measured_median
+from ..registration.landmarks import MIN_CELLS
 from .batch_reader import BatchReader, BatchReading, Levels
 from .markers import MarkerValues, panels
 from .thresholds import DETECTED, Cut, Cuts
@@ -48,11 +48,10 @@ def read_split(
     ]
 
     def finished(number: int) -> tuple[Cuts, BatchReading]:
-        others = list(stored)
-        for other, of_batch in enumerate(by_batch):
-            if other != number:
-                staining = _compared(markers, readers[number].batch, readers[other].batch)
-                others += [levels.moved(*staining) for levels in of_batch]
+        others, (shifts, likeness) = list(stored), _staining_beside(markers, readers[number].batch)
+        for other, of_batch in zip(readers, by_batch, strict=True):
+            if other is not readers[number]:
+                others += [levels.moved(shifts[other.batch], likeness[other.batch]) for levels in of_batch]
         return readers[number].finish(others)
 
     results = markers.data.side_by_side(finished, range(len(readers)))
@@ -60,15 +59,17 @@ def read_split(
     return Reading(cuts, [reading for _, reading in results])
 
 
-def _compared(markers: MarkerValues, batch: int, other: int) -> tuple[float, float]:
-    """How much more background the batch has than the other, and how alike their negative cells are."""
-    stains = markers.registration
+def _staining_beside(markers: MarkerValues, batch: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each other batch: how much more background this one has, and how alike their negative cells are."""
+    stains, batches = markers.registration, len(markers.data.cells.batches)
     if stains is None or not stains.counts:
-        return 0.0, 1.0
-    in_both = markers.data.measured(PROTEIN)[[batch, other]].all(axis=0)
-    distances = np.abs(stains.negative[batch] - stains.negative[other])[in_both]
-    distance = measured_median(distances, 0.0)
-    return stains.background[batch] - stains.background[other], (1 + (distance / USUAL_DISTANCE) ** 2) ** -2
+        return np.zeros(batches), np.ones(batches)
+    measured = markers.data.measured(PROTEIN)
+    distances = np.ma.array(
+        np.abs(stains.negative[batch] - stains.negative), mask=~(measured & measured[batch])
+    )
+    distance = np.ma.median(distances, axis=1).filled(0)
+    return stains.background[batch] - stains.background, (1 + (distance / USUAL_DISTANCE) ** 2) ** -2
 
 
 def _groups(

@@ -14,12 +14,10 @@ from ...names.matching import unwanted
 from ..forest.screening import highest
 from .markers import MarkerValues, filled
 from .reader.circuit import Circuit
-from .reader.description import Description, Measured, bands, describe, predicted_from_the_rest
+from .reader.description import Description, Measured, bands, describe
 from .reader.panel import NO_PANEL, Panel, count_noise, principal_components
 
 GENES, CELLS_TO_PICK_GENES, CELLS_FOR_BANDS = 400, 6000, 20_000
-UNEXPLAINED = 0.55
-"""The share of a gene's variance from which it is read alone. For usual markers it is near 0."""
 LARGEST_LOG = 15
 SAMPLE_SEED = 2**64
 """No run has this seed. With the run's own, the sample would be the very cells that its forest holds out."""
@@ -40,8 +38,6 @@ class Sample(NamedTuple):
     """The variance from counting, averaged over cells and markers."""
     zeros: float
     """The share of values that are their marker's lowest."""
-    lone_genes: dict[int, np.ndarray]
-    """By the marker's position: who is positive, for the genes that are read by their own value alone."""
 
 
 def chosen_cells(
@@ -105,18 +101,7 @@ def sample_of(
     joined = np.vstack([np.empty((0, len(rows)), np.float32), *others])
     zeros = float(np.mean(values == values.min(axis=1, keepdims=True)))
     description = describe(measured, stickiness, others, parent_share)
-    return Sample(description, units, joined, float(noise.mean()), zeros, _lone_genes(measured, joined))
-
-
-def _lone_genes(measured: Measured, others: np.ndarray) -> dict[int, np.ndarray]:
-    """The network judges a gene by similar cells, since it may drop out. That fails for a plentiful gene that
-    no other feature follows, such as a reporter. It is positive above a third of its highest log value."""
-    if not (is_plain_gene := measured.is_gene & ~measured.is_bright).any():
-        return {}
-    values, top = measured.values, measured.in_batch[-1]
-    excess = (values - predicted_from_the_rest(values, others)).var(axis=1) - measured.noise.mean(axis=1)
-    alone = np.flatnonzero(is_plain_gene & (excess > UNEXPLAINED * values.var(axis=1)))
-    return {i: (values[i] > top[i] / 3).astype(np.float32) for i in alone.tolist()}
+    return Sample(description, units, joined, float(noise.mean()), zeros)
 
 
 def _one_count(data: Normalised, rows: np.ndarray, batch: int) -> np.ndarray | None:

@@ -79,8 +79,12 @@ def describe(
     """`stickiness` is markers by cells. `others` are each modality's principal components, by cells."""
     raw, cells = (measured.values - stickiness).astype(np.float32), measured.values.shape[1]
     components = _leading_components(others, cells)
-    predicted = predicted_from_the_rest(raw, components)
-    noise_share = measured.noise.mean(axis=1) / ((raw - predicted).var(axis=1) + 1e-6)
+    predicted = _predicted_from_the_rest(raw, components)
+    residual, counting = (raw - predicted).var(axis=1) + 1e-6, measured.noise.mean(axis=1)
+    # What neither the other features nor counting explain is a gene's own signal, as all of a reporter's is.
+    own_signal = measured.is_gene * np.clip((residual - counting) / (raw.var(axis=1) + 1e-6), 0, 1)
+    predicted += own_signal[:, None].astype(np.float32) * (raw - predicted)
+    noise_share = counting / residual
     neighbours, nearness, radius = _neighbours(
         raw + np.minimum(noise_share, 0.9)[:, None] * (predicted - raw), others
     )
@@ -165,7 +169,7 @@ def _leading_components(others: list[np.ndarray], cells: int) -> np.ndarray:
     return (axes[:, 1:] * fading * 3).T @ joined
 
 
-def predicted_from_the_rest(values: np.ndarray, components: np.ndarray) -> np.ndarray:
+def _predicted_from_the_rest(values: np.ndarray, components: np.ndarray) -> np.ndarray:
     """Each marker's ridge regression on the other markers and the components."""
     spread = values.std(axis=1, keepdims=True) + 1e-3
     joined = np.vstack([(values - values.mean(axis=1, keepdims=True)) / spread, components])
