@@ -18,13 +18,13 @@ from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset
 from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable, usable_cores
 from . import memory, notices, outcome
+from .adaptation import fitted_to
 from .doublets import find_doublets, learn_doublets
 from .examples import Examples, Role, cell_draws
 from .features import FeatureReader
 from .gating import MarkerValues, SplitGates
-from .gating.adaptation import fitted_to
 from .gating.logic import Verdict
-from .gating.reading import Reading, read_split
+from .gating.reading import Reading
 from .gating.sharing import with_those_of
 from .gating.thresholds import Cuts
 from .learning import Learnt, calibrated, learn
@@ -135,7 +135,7 @@ class Trainer:
         """With the thresholds that the split finds on its own. None if labels take the place of gates."""
 
         def read(markers: MarkerValues, split: Subset, rows: np.ndarray) -> Reading:
-            return top or self._recalled(partial(read_split, markers, split, rows), split, rows)
+            return top or memory.reading(markers, split, rows)
 
         top = self._top if split is self.hierarchy.root else None
         return SplitGates(self.run.markers, split, members, read=read) if self.labels is None else None
@@ -155,10 +155,8 @@ class Trainer:
         return model, find_doublets(self.run, gates, learner)
 
     def _recalled[T](self, work: Callable[[], T], split: Subset, *key: Any) -> T:
-        if len(self.run.data.cells) > memory.MOST_CELLS:
-            return work()
         given = None if self.labels is None else _given_subset(self.labels, split)
-        return self.run.data.recalled(work, *memory.split_key(self.run, split), given, *key)
+        return memory.recalled(self.run.markers, split, work, given, *key)
 
     def set_aside(self, doublets: np.ndarray) -> np.ndarray:
         """From here on, the doublets shape nothing. For each droplet, why it enters no split, or 0."""

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ..classify.adaptation import fitted_to
 from ..classify.gating import MarkerValues, SplitGates
-from ..classify.gating.adaptation import fitted_to
 from ..classify.gating.thresholds import HAND_SET, Cuts, hand_set
 from ..classify.model import COLUMNS
 from ..classify.outcome import STRAY, UNMEASURED, by_gates, set_aside

@@ -1,6 +1,6 @@
 """Try a hierarchy on the data before training: what its gates catch, and which of them can work."""
 
-from ..classify.gating import adaptation
+from ..classify import adaptation
 from ..data.screened import Screened
 from ..diagnostics import Check
 from ..hierarchy import Hierarchy, HierarchyLike

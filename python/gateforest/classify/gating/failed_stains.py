@@ -1,8 +1,7 @@
 """A gate's antibody that failed in one batch, as CD3 does on cells stimulated through it.
 
-Such a batch looks like one that lacks the subset. The rest of the panel tells them apart: if it picks out
-the positive cells almost without fail where the antibody works, and finds many where the antibody shows
-none, its estimate stands in for the antibody there.
+Where the antibody check calls it dead, the rest of the panel may stand in for it. It must pick out the positive
+cells almost without fail in the batches where the antibody works.
 """
 
 import numpy as np
@@ -11,14 +10,13 @@ from ...data import PROTEIN
 from ...data.channels import Channel
 from ...data.modality import row_blocks
 from ...data.normalised import evenly
+from ..antibodies import DEAD, WORKS
 from ..forest import Projection
 from ..registration import Registration
 from .markers import MarkerValues
 
 MIN_PANEL, SAMPLE_CELLS = 20, 6000
-MIN_PRECISION, MIN_RECALL, MIN_SHARE, MIN_CELLS = 0.95, 0.8, 0.02, 30
-FAILED_BELOW = 0.25
-"""The antibody failed if it lifts the expected positives by less than this share of its usual distance."""
+MIN_PRECISION, MIN_RECALL, MIN_CELLS = 0.95, 0.8, 30
 
 
 def estimate_failed_stains(markers: MarkerValues) -> None:
@@ -30,20 +28,20 @@ def estimate_failed_stains(markers: MarkerValues) -> None:
 
 
 def _estimate(markers: MarkerValues, registration: Registration, channel: Channel) -> None:
-    at, peaks = (np.arange(len(channel.columns)), np.array(channel.columns)), registration.peaks
-    negative_peak = ~np.isnan(peaks.negative) & (registration.data.measured(PROTEIN))
-    two_peaks = peaks.depth > 0.3
-    works = np.flatnonzero(two_peaks[at] & (at[1] >= 0))
-    by_hand = markers.hierarchy.by_hand
-    suspects = np.flatnonzero(negative_peak[at] & np.isnan(peaks.positive[at]) & (at[1] >= 0))
-    for batch in suspects.tolist() if len(works) else ():
-        # Whatever else has lost its positive peak in this batch may have failed with it.
-        lost = np.isnan(peaks.positive[batch]) & two_peaks[works].any(axis=0)
-        columns = np.flatnonzero(registration.data.measured(PROTEIN)[[batch, *works]].all(axis=0) & ~lost)
-        if len(columns) >= MIN_PANEL and markers.channels.setting(by_hand, channel, batch) is None:
-            projection = _learn(markers, registration, channel, works, columns)
-            if projection is not None:
-                _replace_if_failed(markers, registration, channel, batch, columns, projection)
+    assert markers.antibodies is not None
+    measured, verdicts = registration.data.measured(PROTEIN), markers.antibodies.verdicts
+    at = np.arange(len(channel.columns)), np.array(channel.columns)
+    has_values = measured[at] & (at[1] >= 0)
+    works = np.flatnonzero(has_values & (verdicts[at] == WORKS) & ~np.isnan(registration.peaks.depth[at]))
+    for batch in np.flatnonzero(has_values & (verdicts[at] == DEAD)).tolist() if len(works) else ():
+        columns = np.flatnonzero(measured[[batch, *works]].all(axis=0) & (verdicts[batch] != DEAD))
+        is_automatic = markers.channels.setting(markers.hierarchy.by_hand, channel, batch) is None
+        if (
+            len(columns) >= MIN_PANEL
+            and is_automatic
+            and (learnt := _learn(markers, registration, channel, works, columns))
+        ):
+            _replace(markers, registration, channel, batch, columns, learnt)
 
 
 def _excess(registration: Registration, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -75,7 +73,7 @@ def _learn(
     return (projection, low, high) if good else None
 
 
-def _replace_if_failed(
+def _replace(
     markers: MarkerValues,
     registration: Registration,
     channel: Channel,
@@ -88,13 +86,9 @@ def _replace_if_failed(
     scores = np.concatenate(
         [projection(_excess(registration, rows[part], columns))[:, 1] for part in row_blocks(len(rows))]
     )
-    level, fitted = (scores - low) / (high - low), markers.fitted[rows]
-    expected = values[rows[fitted & (level > 0.5)]]
     negative, positive = (
         side[batch, channel.columns[batch]] for side in (registration.negative, registration.positive)
     )
-    many = len(expected) >= max(MIN_CELLS, MIN_SHARE * fitted.sum())
-    if many and np.median(expected) - negative < FAILED_BELOW * (positive - negative):
-        markers.values[channel] = values = values.copy()
-        values[rows] = negative + level * (positive - negative)
-        markers.estimated.add((channel, int(batch)))
+    markers.values[channel] = values = values.copy()
+    values[rows] = negative + (scores - low) / (high - low) * (positive - negative)
+    markers.estimated.add((channel, int(batch)))

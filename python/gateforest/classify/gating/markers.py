@@ -16,6 +16,7 @@ from ...data.normalised import evenly
 from ...errors import GateforestError, listing
 from ...hierarchy import Compare, Hierarchy, Marker, Sign
 from ...names.matching import unwanted
+from ..antibodies import WORKS, check_antibodies
 from ..registration import Registration
 from ..registration.axis import Axis
 from ..registration.registration import SAMPLE_CELLS
@@ -43,6 +44,7 @@ class MarkerValues:
         wanted = list(dict.fromkeys(channels[m] for m in self.markers if channels[m].modality != META))
         self.values = dict(zip(wanted, self._read(wanted), strict=True))
         self._usable = fitted.copy()
+        self.antibodies = check_antibodies(self.data) if registration else None
         self.dead = {
             channel
             for channel, values in self.values.items()
@@ -78,6 +80,22 @@ class MarkerValues:
         columns = np.array(channel.columns[batch : batch + 1])
         shift = self.background_shift(rows, batch, columns) if channel.modality == PROTEIN else 0.0
         return self.values[channel][rows] + np.ravel(np.float32(shift))
+
+    def verdict(self, channel: Channel, batch: int) -> str:
+        """The antibody check's. Any marker but an antibody that the batch has counts as working."""
+        is_checked = channel.modality == PROTEIN and channel.columns[batch] >= 0
+        return (
+            self.antibodies.verdicts[batch, channel.columns[batch]]
+            if self.antibodies and is_checked
+            else WORKS
+        )
+
+    def stand_ins(self, channel: Channel, batches: Sequence[int]) -> list[Marker]:
+        """For an antibody: others that work in all of these batches, and then its gene."""
+        columns = [channel.columns[batch] for batch in batches if channel.columns[batch] >= 0]
+        if self.antibodies is None or channel.modality != PROTEIN or not columns:
+            return []
+        return self.antibodies.instead(columns[0], list(batches))
 
     def is_dead(self, marker: Marker) -> bool:
         return self.channels[marker] in self.dead

@@ -1,6 +1,6 @@
 """A gate cut down to the markers that can be used."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...hierarchy import And, AtLeast, Compare, First, Gate, Marker, Not, OptionalTerm, Or, Sign, marker_terms
@@ -93,6 +93,33 @@ def without_markers(gates: Sequence[Gate], measured: Collection[Marker], is_dead
         else None
         for gate, own in zip(gates, usable, strict=True)
     ]
+
+
+def without(gate: Gate, term: Sign | Compare) -> Gate | None:
+    """The gate as if the term were always true, or None if nothing else is left."""
+    if gate == term:
+        return None
+    if isinstance(gate, OptionalTerm):
+        return (rest := without(gate.term, term)) and OptionalTerm(rest)
+    if not isinstance(gate, And | First):
+        return gate
+    return _joined(type(gate), [rest for part in gate.terms if (rest := without(part, term))])
+
+
+def with_markers(gate: Gate, replacements: Mapping[Marker, Marker]) -> Gate:
+    """The gate with other markers in its signs. A comparison's number holds for its own marker alone."""
+    if isinstance(gate, Sign | Compare):
+        return (
+            replace(gate, marker=replacements.get(gate.marker, gate.marker))
+            if isinstance(gate, Sign)
+            else gate
+        )
+    if isinstance(gate, Not | OptionalTerm):
+        return replace(gate, term=with_markers(gate.term, replacements))
+    terms = [with_markers(term, replacements) for term in gate.terms]
+    return (
+        replace(gate, terms=tuple(terms)) if isinstance(gate, AtLeast) else _joined(type(gate), terms) or gate
+    )
 
 
 def optional(term: Gate) -> Gate:

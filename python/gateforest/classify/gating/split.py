@@ -12,6 +12,7 @@ from ...data.channels import META, Channel
 from ...data.modality import in_slabs
 from ...data.normalised import evenly
 from ...hierarchy import And, Compare, Gate, Sign, Subset, marker_terms
+from ..antibodies import WORKS
 from .logic import UNKNOWN, Truth, Verdict, evaluate
 from .markers import MarkerValues, panels, signed_channels
 from .reading import Reading, read_split
@@ -178,14 +179,8 @@ class SplitGates:
                 yield k, term, (value == 1).sum(), lost.sum(), (lost & (value == UNKNOWN)).sum()
 
     def unproven(self, batch: int) -> set[Channel]:
-        """The antibodies that are plainly positive on no cell of the batch, and so may have failed there."""
-        stains, found = self.markers.registration, set()
-        for channel in (channel for channel in self.channels if channel.modality == PROTEIN):
-            cut, column = self.cuts.get((channel, batch)), channel.columns[batch]
-            peak = stains is not None and column >= 0 and not np.isnan(stains.peaks.positive[batch, column])
-            if not (peak or (cut and cut.shape == VALLEY)):
-                found.add(channel)
-        return found
+        """The antibodies that the batch does not show to work."""
+        return {channel for channel in self.channels if self.markers.verdict(channel, batch) != WORKS}
 
     def passing_if_positive(self, rows: np.ndarray, channels: Collection[Channel]) -> np.ndarray:
         """Cells by gates: who would pass if every wish for these markers came true."""
@@ -298,7 +293,5 @@ class SplitGates:
     def silent(self) -> set[Channel]:
         """The markers, genes aside, that are positive on no cell of any batch, so that they may be dead."""
         shown = {c for (c, _), cut in self.cuts.items() if cut.shape != FLAT or cut.source == HAND_SET}
-        if stains := self.markers.registration:
-            peaks = ~np.isnan(stains.peaks.positive).all(axis=0)
-            shown |= {c for c in self.channels if c.modality == PROTEIN and peaks[list(c.columns)].any()}
+        shown |= {c for c, batch in self.cuts if c.modality == PROTEIN and c not in self.unproven(batch)}
         return {channel for channel in self.channels if channel.modality != RNA and channel.found} - shown

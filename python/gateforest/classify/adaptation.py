@@ -2,36 +2,43 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from textwrap import wrap
 
 import numpy as np
 
-from ...data import PROTEIN, RNA
-from ...data.channels import META, Channels, bare_modality
-from ...data.screened import Screened
-from ...errors import GateforestError
-from ...hierarchy import (
+from ..data import PROTEIN, RNA
+from ..data.channels import META, Channels, bare_modality
+from ..data.screened import Screened
+from ..errors import GateforestError
+from ..hierarchy import (
     And,
     ByBatch,
     First,
     Gate,
     Hierarchy,
     Marker,
-    OptionalTerm,
     Subset,
     edits,
     marker_terms,
 )
-from ...hierarchy.document import Node
-from ...names.genes import identifier_type
-from ...names.species import species_of
-from ...progress import Progress, silent
-from ..registration import Registration
-from .adaptation_panel import best_clones, fit_with_genes
-from .failed_stains import estimate_failed_stains
-from .markers import MarkerValues
-from .reduction import Reducer, any_measured, optional, wanted_positive
+from ..hierarchy.document import Node
+from ..names.genes import identifier_type
+from ..names.species import species_of
+from ..progress import Progress, silent
+from . import memory
+from .antibodies import DEAD, SUSPECT, check_antibodies
+from .contradictions import Contradiction, contradictions
+from .gating import SplitGates
+from .gating.failed_stains import estimate_failed_stains
+from .gating.markers import MarkerValues
+from .gating.reduction import Reducer, any_measured, optional, wanted_positive, with_markers, without
+from .registration import Registration
+from .run import Run
+
+NEARLY_ALL, MANY = 0.9, 0.25
+"""An antibody that fails in the first share of the cells is not used. From the second, it gives way to any
+other marker that can tell the subset."""
 
 
 def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Hierarchy:
@@ -43,10 +50,10 @@ def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> 
     panel, gates, left_out = _Panel(data, hierarchy), {}, {}
     for split in hierarchy.splits:
         for child in split.children if split is hierarchy.root or split.name in gates else ():
-            if gate := panel.reduce(_choices(child)):
+            if gate := panel.reduce(panel.choices(child)):
                 gates[child.name] = gate
             else:
-                left_out[child.name] = _names(panel.reduce.lacking(_choices(child)))
+                left_out[child.name] = _names(panel.reduce.lacking(panel.choices(child)))
     title = hierarchy.name or "the hierarchy"
     notes = panel.notes(gates) + [
         f"Left out {_names(n for n in left_out if left_out[n] == lacking)}: no way to tell without {lacking}."
@@ -67,11 +74,28 @@ def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> 
                 edits.set_by_marker(top, "markers", marker, feature, batch)
         edits.remove_subsets(top, hierarchy, [hierarchy.path(name) for name in left_out])
 
+    for found in _contradicted(data, hierarchy.edited(edit)):
+        if shorter := without(gates[found.subset.name], found.term):
+            gates[found.subset.name] = shorter
+            notes.append(f"Dropped {found.term} from '{found.subset.name}': {found.reason}.")
     notes.insert(0, f"Adapted {title} to this panel: {len(gates)} of {len(hierarchy.subsets)} subsets.")
     for note in notes:
         progress(note)
     comments = [f"# {line}\n" for note in notes for line in wrap(note, 108, break_on_hyphens=False)]
     return Hierarchy.from_text("".join(comments) + hierarchy.edited(edit).to_text())
+
+
+def _contradicted(data: Screened, hierarchy: Hierarchy) -> list[Contradiction]:
+    """At the top split. If there is none, the run takes this reading over."""
+    if PROTEIN not in data.cells.modalities:
+        return []
+    channels = Channels(
+        data, hierarchy.markers, data.cells.batches.names, bare_modality(list(data.cells.modalities))
+    )
+    run = Run.start(channels, hierarchy, data.usable, registration="landmark")
+    return contradictions(
+        SplitGates(run.markers, hierarchy.root, np.flatnonzero(data.usable), read=memory.reading)
+    )
 
 
 def fitted_to(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Hierarchy:
@@ -109,9 +133,10 @@ class _Panel:
             and channel.modality == PROTEIN
             and channel not in vouched
         ]
-        fits = dict(zip(tested, data.side_by_side(self._fit, tested), strict=True))
         self._measured = cache(self._share_measured)
-        self.dead, self.faint = ([marker for marker, fit in fits.items() if fit[i]] for i in (0, 1))
+        self.dead = [marker for marker in tested if self._share_failed(marker) > NEARLY_ALL]
+        self.faint = [marker for marker in tested if self._share_failed(marker) > MANY]
+        self.stand_ins = {marker: other for marker in self.faint if (other := self._stand_in(marker))}
         self.reduce = Reducer(
             lambda marker: marker not in self.dead and self._measured(marker) > 0,
             self.faint.__contains__,
@@ -127,8 +152,10 @@ class _Panel:
                 f"{marker} is {' or '.join(dict.fromkeys(feature for _, feature in choice.items()))}"
                 for marker, choice in self.clones(gates).items()
             ],
-            "These antibodies are faint or follow their genes badly, and are passed over": [
-                marker for marker in (*self.dead, *self.faint) if marker not in _used(gates)
+            "These antibodies are dead or suspect, and are passed over": [
+                f"{marker} (for {self.stand_ins[marker]})" if marker in self.stand_ins else marker
+                for marker in self.faint
+                if marker not in _used(gates)
             ],
             "Gated on genes, for want of a working antibody": [
                 name
@@ -138,24 +165,22 @@ class _Panel:
         }
         return [f"{title}: {_names(names)}." for title, names in lists.items() if names]
 
-    def _fit(self, marker: Marker) -> tuple[bool, bool]:
-        markers, channel, genes = self.markers, self.channels[marker], self._witnesses(marker)
-        work = partial(fit_with_genes, markers, channel, *genes)
-        return markers.data.recalled(work, "fit", channel, markers.values[channel], markers.fitted, *genes)
+    def choices(self, subset: Subset) -> Gate:
+        return with_markers(_choices(subset), self.stand_ins)
 
-    def _witnesses(self, marker: Marker) -> tuple[np.ndarray, np.ndarray]:
-        """The genes that the first subset with this antibody can't do without, and those of its parent."""
+    def _stand_in(self, marker: Marker) -> Marker | None:
+        """Another of the hierarchy's antibodies."""
+        found = self.markers.stand_ins(self.channels[marker], range(len(self.markers.data.cells.batches)))
+        others = [self.channels[other] for other in found if other.modality is None]
+        return next((m for other in others for m in self.markers.markers if self.channels[m] == other), None)
 
-        def genes(subset: Subset) -> np.ndarray:
-            terms = subset.genes.terms if isinstance(subset.genes, And) else (subset.genes,)
-            needed = [term for term in terms if not isinstance(term, OptionalTerm)]
-            channels = [self.channels[gene] for term in needed for gene in wanted_positive(term)]
-            return np.unique([c.columns[0] for c in channels if c.modality == RNA and c.found]).astype(int)
-
-        root = self.given.root
-        marked = (s for s in self.given.subsets if s.genes and marker in wanted_positive(s.gate))
-        *_, parent, subset = root, root, *self.given.path(next(marked, root).name)
-        return genes(subset), genes(parent)
+    def _share_failed(self, marker: Marker) -> float:
+        """Of the cells, those in batches where the antibody is dead or suspect, and has no estimate."""
+        markers, channel = self.markers, self.channels[marker]
+        batches = [b for b in range(len(channel.columns)) if markers.verdict(channel, b) in (DEAD, SUSPECT)]
+        batches = [batch for batch in batches if (channel, batch) not in markers.estimated]
+        has_values = markers.fitted & ~np.isnan(markers.values[channel])
+        return np.isin(markers.data.batch[has_values], batches).sum() / max(has_values.sum(), 1)
 
     def _share_measured(self, marker: Marker) -> float:
         if (channel := self.channels[marker]).modality == META or not channel.found:
@@ -194,7 +219,7 @@ def _with_clones(data: Screened, hierarchy: Hierarchy) -> dict[Marker, ByBatch[s
     chosen = dict(hierarchy.markers)
     for marker in dict.fromkeys(term.marker for term in hierarchy.terms if PROTEIN in data.cells.modalities):
         if marker.explicit.modality == PROTEIN and marker.explicit not in {own.explicit for own in chosen}:
-            clones = best_clones(data, marker.name, data.usable)
+            clones = check_antibodies(data).best_clones(marker.name)
             if usual := next(filter(None, clones), None):
                 pairs = zip(data.cells.batches.names, clones, strict=True)
                 chosen[marker] = ByBatch(usual, {batch: own for batch, own in pairs if own and own != usual})

@@ -1,0 +1,290 @@
+"""A verdict on each antibody in each batch, with its reason and the markers that could stand in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...data import PROTEIN, RNA
+from ...data.channels import Channels
+from ...data.screened import Screened
+from ...hierarchy import Marker
+from ...names.antibodies import antigen_key, genes_of, is_control, is_isotype
+from ...names.matching import match_feature
+from ...names.stand_ins import stand_ins
+from ...tables import Row, table
+from ..registration import Registration
+from ..registration.axis import PEAK_WIDTH
+from ..registration.landmarks import MIN_CELLS
+from .evidence import WELL_PREDICTED, Evidence, Expected
+from .sample import Sample
+
+WORKS, FAINT, DEAD, NO_POSITIVES, SUSPECT = VERDICTS = ("works", "faint", "dead", "no positives", "suspect")
+COLUMNS = "antibody batch verdict contrast:f reason instead"
+SAMPLE_CELLS, MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH = 12_000, 1500, 4000
+CLEAR_CONTRAST = 1.0
+"""Positives that lie less far above the negatives overlap them much."""
+UNSTAINED, STRONG = 1 / 6, 1 / 2
+"""Shares of the batch's brightness: cells below the first are unstained, and a contrast from the second is
+no mere trace."""
+LOST = 1 / 4
+"""The share of its contrast in other batches below which an antibody has failed."""
+LARGE_PANEL, UNSUPPORTED = 15, 1 / 8
+"""Among this many antibodies, some other one follows any real marker by this share of its contrast."""
+FAINT_BATCH = 0.65
+"""A batch is faint if its antibodies have this share of their contrast in the usual other batch."""
+_ISOFORMS = {"PTPRC"}  # every leukocyte has the gene, whichever CD45 it makes
+
+
+@dataclass(frozen=True)
+class Antibodies:
+    """Arrays are batches by antibodies. An antibody that is not in a batch's panel has the verdict ""."""
+
+    names: list[str]
+    batches: tuple[str, ...]
+    measured: np.ndarray
+    verdicts: np.ndarray
+    contrast: np.ndarray
+    """From the negative to the positive cells, as a natural logarithm."""
+    reasons: np.ndarray
+    genes: list[list[str | None]]
+    """By batch and antibody: a gene of its antigen, if that marks some of the batch's cells."""
+
+    def instead(self, column: int, batches: list[int] | None = None) -> list[Marker]:
+        """The antibodies and then the gene that could stand in, in each of these batches or else in all."""
+        batches = np.flatnonzero(self.verdicts[:, column] != "").tolist() if batches is None else batches
+        works = (self.verdicts[batches] == WORKS).all(axis=0)
+        found = [Marker(self.names[i]) for i in stand_ins(tuple(self.names))[column] if works[i]]
+        genes = [gene for batch in batches if (gene := self.genes[batch][column])]
+        return found + [Marker(gene, RNA) for gene in genes[:1]]
+
+    def best_clones(self, antibody: str) -> list[str | None]:
+        """For each batch, the clearest of the antibodies to an antigen. Empty unless some batch has a choice."""
+        columns = [i for i, name in enumerate(self.names) if antigen_key(name) == antigen_key(antibody)]
+        if self.measured[:, columns].sum(axis=1).max() < 2:
+            return []
+        contrast = self.contrast.sum(axis=0) / np.maximum(self.measured.sum(axis=0), 1)
+        nameable = [i for i in columns if self.names.count(self.names[i]) == 1]
+        ranked = sorted(nameable, key=lambda i: (-contrast[i], self.names[i]))
+        return [next((self.names[i] for i in ranked if has[i]), None) for has in self.measured]
+
+    @property
+    def faint_batches(self) -> list[int]:
+        """Those in which the whole panel is fainter than in the others."""
+        contrast = pd.DataFrame(np.where(np.isin(self.verdicts, [WORKS, FAINT]), self.contrast, np.nan))
+
+        def is_faint(batch: int) -> bool:
+            usual = contrast.drop(batch).median()
+            shares = (contrast.iloc[batch] / usual)[usual > CLEAR_CONTRAST].dropna()
+            return len(shares) >= 3 and shares.median() < FAINT_BATCH
+
+        return list(filter(is_faint, np.flatnonzero((self.verdicts == FAINT).any(axis=1)).tolist()))
+
+    def table(self) -> pd.DataFrame:
+        def rows() -> Iterator[Row]:
+            for column, batch in np.argwhere(self.verdicts.T != "").tolist():
+                verdict, widths = (
+                    self.verdicts[batch, column],
+                    round(self.contrast[batch, column] / PEAK_WIDTH, 1),
+                )
+                instead = self.instead(column, [batch]) if verdict in (FAINT, DEAD, SUSPECT) else []
+                named = self.names[column], self.batches[batch]
+                yield *named, verdict, widths, self.reasons[batch, column], ", ".join(map(str, instead))
+
+        return table(COLUMNS, rows())
+
+
+def check_antibodies(data: Screened) -> Antibodies:
+    """It rests on no hierarchy, so a preset, its run and every edit share one result."""
+    return data.recalled(partial(_checked, data), "antibodies")
+
+
+def _checked(data: Screened) -> Antibodies:
+    stains = Registration(Channels(data, {}, data.cells.batches.names, PROTEIN), None, fitted=data.usable)
+    all_genes = data.cells.modalities[RNA].features if RNA in data.cells.modalities else []
+    genes = [_columns_of_genes(name, all_genes) for name in stains.features]
+    samples, sample_of_batch = _samples(data)
+
+    def measured(rows: np.ndarray) -> Evidence:
+        return Evidence.of(Sample.of(data, rows, genes), stains, np.bincount(data.batch[rows]).argmax())
+
+    evidence = data.side_by_side(measured, samples)
+    in_panel = data.in_panel(PROTEIN)
+    verdicts, reasons = np.full((2, *in_panel.shape), "", dtype=object)
+    contrast, marking = np.zeros(in_panel.shape), [[None] * len(genes) for _ in in_panel]
+    judges = [
+        _Judge(one, stains, *elsewhere) for one, elsewhere in zip(evidence, _elsewhere(evidence), strict=True)
+    ]
+    for batch, number in enumerate(sample_of_batch):
+        for column in np.flatnonzero(in_panel[batch]).tolist():
+            if batch in data.failed:
+                verdict, reason = DEAD, "the batch holds unbound antibody only"
+            elif number < 0:
+                verdict, reason = NO_POSITIVES, "no cell of the batch has antibody counts"
+            else:
+                is_constant = not data.measured(PROTEIN)[batch, column]
+                verdict, reason = judges[number].verdict(column, is_constant)
+                contrast[batch, column] = evidence[number].contrast[column] * (not is_constant)
+                if not np.isnan(evidence[number].by_gene.rise[column]):
+                    marking[batch][column] = all_genes[genes[column][0]]  # type: ignore[call-overload]
+            verdicts[batch, column], reasons[batch, column] = verdict, reason
+    return Antibodies(
+        stains.features,
+        data.cells.batches.names,
+        data.measured(PROTEIN),
+        verdicts,
+        contrast,
+        reasons,
+        marking,
+    )  # type: ignore[arg-type]
+
+
+def _columns_of_genes(antibody: str, features: list[str]) -> np.ndarray:
+    symbols = [gene for gene in genes_of(antibody) if gene not in _ISOFORMS and features]
+    return np.array(
+        [at for gene in symbols for at in match_feature(gene, features, kind="gene").positions], int
+    )
+
+
+def _samples(data: Screened) -> tuple[list[np.ndarray], np.ndarray]:
+    """Rows in a random order that rests on their values, and each batch's sample, or -1 if it has no cell.
+
+    Batches that are too small to judge share one sample of all cells.
+    """
+    rows = np.flatnonzero(data.present(PROTEIN) & ~data.empty)
+    is_standard, batches = data.standard[rows], len(data.cells.batches)
+    # External cells shape no verdict on another batch's, but a batch of nothing else needs them for its own.
+    rows = rows[is_standard | ~np.isin(data.batch[rows], data.batch[rows[is_standard]])]
+    rows = rows[np.argsort(data.scattered(rows, ()))]
+    sizes = np.bincount(data.batch[rows], minlength=batches)
+    large = np.flatnonzero(sizes >= 2 * MIN_CELLS)
+    most = np.clip(SAMPLE_CELLS // max(len(large), 1), MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH)
+    samples = [rows[data.batch[rows] == batch][:most] for batch in large]
+    sample_of_batch = np.where(sizes > 0, len(large), -1)
+    sample_of_batch[large] = np.arange(len(large))
+    return samples + [rows[:most]] * (len(large) in sample_of_batch), sample_of_batch
+
+
+def _elsewhere(evidence: list[Evidence]) -> Iterator[tuple[Expected, np.ndarray]]:
+    """For each batch: the cells that the other batches expect to be positive, and the contrast to expect."""
+    vouches = [(one.supported >= CLEAR_CONTRAST) & (one.explained >= WELL_PREDICTED) for one in evidence]
+    parts = [
+        (
+            one.sample.weights.mean(axis=0)[:, : len(mask)] * mask,
+            one.supported / max(one.brightness, 1) * mask,
+            mask,
+        )
+        for one, mask in zip(evidence, vouches, strict=True)
+    ]
+    totals = [sum(column) for column in zip(*parts, strict=True)]
+    for one, part in zip(evidence, parts, strict=True):
+        weights, share, batches = (total - own for total, own in zip(totals, part, strict=True))
+        usual = share / np.maximum(batches, 1) * one.brightness * (batches > 0)
+        yield one.by_other_batches((weights / np.maximum(batches, 1)).astype(np.float32), usual), usual
+
+
+class _Witness(NamedTuple):
+    """Something that shows which cells should be positive for one antibody."""
+
+    cells: str
+    """Words for those cells."""
+    rise: float
+    error: float
+    needed: float
+    """They count as stained from this rise."""
+    trace: float
+    """If they are unstained, an antibody with less contrast than this is dead."""
+    can_accuse: bool
+    """Whether it is sure enough to call an antibody with more contrast suspect."""
+
+
+class _Judge:
+    """For the antibodies of one batch."""
+
+    def __init__(
+        self, evidence: Evidence, stains: Registration, by_batches: Expected, usual: np.ndarray
+    ) -> None:
+        self.evidence, self.contrast, self.by_batches, self.usual = (
+            evidence,
+            evidence.contrast,
+            by_batches,
+            usual,
+        )
+        self.names, self.is_counts = stains.features, stains.counts
+        self.strong = max(STRONG * evidence.brightness, CLEAR_CONTRAST)
+        self.unstained = np.clip(
+            UNSTAINED * evidence.brightness, evidence.least_contrast / 2, CLEAR_CONTRAST / 2
+        )
+        self.stand_in = [
+            next((i for i in others if self.contrast[i] >= self.strong), -1)
+            for others in stand_ins(tuple(self.names))
+        ]
+        self.by_stand_in = evidence.by_stand_in(np.array(self.stand_in))
+        self.is_large_panel = (np.ptp(evidence.sample.values, axis=0) > 0).sum() >= LARGE_PANEL
+
+    def witnesses(self, column: int) -> list[_Witness]:
+        """Those that have something to say, the best first."""
+        kinds = [
+            ("that have its gene", self.evidence.by_gene, self.unstained, self.strong, True),
+            (
+                f"that have {self.names[self.stand_in[column]]}",
+                self.by_stand_in,
+                self.unstained,
+                CLEAR_CONTRAST,
+                False,
+            ),
+            (
+                "of the kind that it stains in other batches",
+                self.by_batches,
+                LOST * self.usual[column],
+                CLEAR_CONTRAST,
+                self.is_large_panel,
+            ),
+        ]
+        found = [
+            _Witness(cells, rise[column], error[column], *bounds) for cells, (rise, error), *bounds in kinds
+        ]
+        return [witness for witness in found if not np.isnan(witness.rise)]
+
+    def verdict(self, column: int, is_constant: bool) -> tuple[str, str]:
+        evidence, name, contrast = self.evidence, self.names[column], self.contrast[column]
+        witnesses = self.witnesses(column)
+        if is_constant:
+            what = "it is all zero or constant"
+            return (
+                (DEAD, f"{what}, even on the cells {witnesses[0].cells}")
+                if witnesses
+                else (NO_POSITIVES, what)
+            )
+        for witness in witnesses:
+            highest = witness.rise + witness.error
+            if highest < witness.needed and contrast < witness.trace:
+                return DEAD, f"it hardly stains the cells {witness.cells}"
+            if highest < min(witness.needed, UNSUPPORTED * contrast) and witness.can_accuse:
+                return SUSPECT, f"it stains other cells than those {witness.cells}, as if it were mislabelled"
+            if witness.rise >= witness.needed:
+                break
+        if is_isotype(name):
+            if contrast >= self.strong:
+                return SUSPECT, "it is a control, and yet stains some cells"
+            return NO_POSITIVES, "it is a control, and stains no cell"
+        is_confirmed = any(witness.rise - witness.error >= witness.needed for witness in witnesses)
+        is_alone = evidence.supported[column] < UNSUPPORTED * contrast and evidence.is_common[column]
+        if (
+            contrast >= CLEAR_CONTRAST
+            and is_alone
+            and self.is_large_panel
+            and not (is_confirmed or is_control(name))
+        ):
+            return SUSPECT, "no other feature marks the cells that are positive for it"
+        fold = f"{np.exp(contrast):.{0 if contrast > 2 else 1}f} times as bright as the rest"
+        if contrast >= CLEAR_CONTRAST:
+            return WORKS, f"its positive cells are {fold if self.is_counts else 'clear of the rest'}"
+        if evidence.is_everywhere[column]:
+            return WORKS, "nearly all cells are positive"
+        if contrast >= evidence.least_contrast or is_confirmed:
+            return FAINT, f"its positive cells {f'are only {fold}' if self.is_counts else 'overlap the rest'}"
+        return NO_POSITIVES, "no cells stand out, and nothing shows that some should"
