@@ -10,6 +10,7 @@ FLOORS = [
     "errors",
     "tables",
     "progress",
+    "language",
     "threads",
     "compiled",
     "atomic",

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from textwrap import wrap
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,7 +42,13 @@ NEARLY_ALL, MANY = 0.9, 0.25
 other marker that can tell the subset."""
 
 
-def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Hierarchy:
+class Adapted(NamedTuple):
+    hierarchy: Hierarchy
+    changes: dict[str, Any] | None = None
+    """For the report's methods: the `source`'s name, the antibodies `passed_over`, and the terms `dropped`."""
+
+
+def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Adapted:
     """An ordinary hierarchy that names only markers that work. What changed heads its text as comments."""
     if gateless := [subset.name for subset in hierarchy.subsets if subset.gate is None]:
         raise GateforestError(f"The subset '{gateless[0]}' has no gate to adapt. Give it one.")
@@ -74,15 +81,19 @@ def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> 
                 edits.set_by_marker(top, "markers", marker, feature, batch)
         edits.remove_subsets(top, hierarchy, [hierarchy.path(name) for name in left_out])
 
+    dropped = []
     for found in _contradicted(data, hierarchy.edited(edit)):
         if shorter := without(gates[found.subset.name], found.term):
             gates[found.subset.name] = shorter
-            notes.append(f"Dropped {found.term} from '{found.subset.name}': {found.reason}.")
+            dropped.append(f"{found.term} from '{found.subset.name}'")
+            notes.append(f"Dropped {dropped[-1]}, since {found.reason}.")
     notes.insert(0, f"Adapted {title} to this panel: {len(gates)} of {len(hierarchy.subsets)} subsets.")
     for note in notes:
         progress(note)
     comments = [f"# {line}\n" for note in notes for line in wrap(note, 108, break_on_hyphens=False)]
-    return Hierarchy.from_text("".join(comments) + hierarchy.edited(edit).to_text())
+    source = f"the preset {hierarchy.preset}" if hierarchy.preset else title
+    changes = {"source": source, "passed_over": panel.passed_over(gates), "dropped": dropped}
+    return Adapted(Hierarchy.from_text("".join(comments) + hierarchy.edited(edit).to_text()), changes)
 
 
 def _contradicted(data: Screened, hierarchy: Hierarchy) -> list[Contradiction]:
@@ -98,12 +109,12 @@ def _contradicted(data: Screened, hierarchy: Hierarchy) -> list[Contradiction]:
     )
 
 
-def fitted_to(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Hierarchy:
+def fitted_to(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Adapted:
     """Adapted if it is a preset or has `genes`."""
     if hierarchy.adapts:
         return adapt(data, hierarchy, progress)
     _check_species(data, hierarchy)
-    return hierarchy
+    return Adapted(hierarchy)
 
 
 class _Panel:
@@ -146,17 +157,20 @@ class _Panel:
     def clones(self, gates: dict[str, Gate]) -> dict[Marker, ByBatch[str]]:
         return {m: self.chosen[m] for m in _used(gates) if m in self.chosen and m not in self.given.markers}
 
+    def passed_over(self, gates: dict[str, Gate]) -> list[str]:
+        return [
+            f"{marker} (replaced by {self.stand_ins[marker]})" if marker in self.stand_ins else str(marker)
+            for marker in self.faint
+            if marker not in _used(gates)
+        ]
+
     def notes(self, gates: dict[str, Gate]) -> list[str]:
         lists: dict[str, Iterable[object]] = {
             "Of several antibodies to one antigen, the clearest is used": [
                 f"{marker} is {' or '.join(dict.fromkeys(feature for _, feature in choice.items()))}"
                 for marker, choice in self.clones(gates).items()
             ],
-            "These antibodies are dead or suspect, and are passed over": [
-                f"{marker} (for {self.stand_ins[marker]})" if marker in self.stand_ins else marker
-                for marker in self.faint
-                if marker not in _used(gates)
-            ],
+            "These antibodies are dead or suspect, and are passed over": self.passed_over(gates),
             "Gated on genes, for want of a working antibody": [
                 name
                 for name, gate in gates.items()

@@ -24,7 +24,7 @@ from .trust import findings, trust_table, worst
 
 KIND = Kind(
     "model",
-    2,
+    3,
     ("roots", "feature", "children"),
     "train it again",
     "Train with fewer trees or a lower max_depth.",
@@ -39,7 +39,7 @@ COLUMNS = {
     "matches": "marker modality batch feature exact:b",
     "landmarks": "feature batch negative:f positive:f peaks hand_set:b",
     "review": "feature batch in_gate:b severity:f problem",
-    "trust": "node subset batch cells:i verdict stake:i topic marker reason advice",
+    "trust": "node subset batch cells:i verdict stake:i topic marker reason advice edit",
 }
 
 
@@ -111,6 +111,8 @@ def _model(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> Parts:
     for number, (node, entry) in enumerate(zip(hierarchy.splits, manifest["splits"], strict=True)):
         splits[node.name] = _split(entry, f"split{number}_", arrays, len(node.children) + 1)
     stored = {"trust": []} | manifest["tables"]  # format 1 has none
+    if manifest["format"] < 3:
+        stored["trust"] = [[*row, ""] for row in stored["trust"]]  # they have no edits
     tables = {name: table(columns, stored[name]) for name, columns in COLUMNS.items()}
     entry = manifest["doublets"] if manifest["format"] > 1 else None
     doublets = entry and _split(entry, "doublets_", arrays, len(hierarchy.root.children) + 2)
@@ -183,6 +185,7 @@ class Model(Parts):
         """For each `subset` and `batch` that it trained on: `cells`, `verdict`, `reason` and `advice`.
 
         The verdict is `sound`, `doubtful`, or `absent` where the data shows that the subset is not there.
+        For cells that the model was applied to, use `gateforest.get.trust`.
         """
         return trust_table(self.tables["trust"], self.hierarchy)
 

@@ -27,7 +27,7 @@ from .registration.landmarks import MIN_CELLS
 from .run import Run
 from .split_model import SplitModel
 from .states import state_gates, with_states
-from .trust import announce, judge_set_aside, judge_split
+from .trust import JudgedSplit, announce, judge_set_aside
 from .walk import Result, Task, in_pairs, walk
 
 
@@ -55,7 +55,7 @@ def apply(cells: Cells, model: Model, *, threads: int | None = None, progress: P
             decided = _decide(run, model.split_models[split.name], split, gates, rows, absent)
             return (
                 decided,
-                list(judge_split(run.data, split, gates, rows[members], decided.of(members))),
+                list(JudgedSplit(run.markers, split, gates, rows[members], decided.of(members)).verdicts()),
                 absent,
             )
 

@@ -9,9 +9,7 @@ import pandas as pd
 from ..data import PROTEIN
 from ..hierarchy import SplitOptions, Subset
 from ..tables import Row, table
-from .cross_check import CrossCheck, check_split
 from .examples import Examples, Role
-from .features import FeatureReader
 from .forest.tuning import balanced_accuracy
 from .gating import SplitGates
 from .gating.logic import Verdict
@@ -22,7 +20,7 @@ from .outcome import DOUBT, STRAY, UNMEASURED, Outcome
 from .run import Run
 from .scoring import agreement
 from .split_model import SplitModel
-from .trust import Trained, judge_split
+from .trust import JudgedSplit, Trained
 
 
 @dataclass
@@ -35,7 +33,6 @@ class SplitRecord:
     gates: SplitGates | None = None
     verdicts: Verdict | None = None
     learnt: Learnt | None = None
-    check: CrossCheck = field(default_factory=CrossCheck)
     rows: dict[str, list[Row]] = field(default_factory=dict)
 
     def close(self, run: Run, decided: Outcome) -> SplitModel:
@@ -43,14 +40,12 @@ class SplitRecord:
         choice, rows = decided.choice, self.examples.rows
         if self.learnt is not None:
             self.options = self.learnt.options
-            self.check = check_split(
-                FeatureReader(run, self.gates, self.learnt.learner.features), self.examples
-            )
-        trained = Trained(self._reason(), self.options.min_cells, self.check.failed)
+        trained = Trained(self._reason(), self.options.min_cells)
+        judged = JudgedSplit(run.markers, self.split, self.gates, rows, decided, trained)
         self.rows = {
-            "splits": [self._summary(choice)],
-            "trust": list(judge_split(run.data, self.split, self.gates, rows, decided, trained)),
-            "metrics": list(self._metrics(choice)),
+            "splits": [self._summary(choice, judged.check())],
+            "trust": list(judged.verdicts()),
+            "metrics": list(self._metrics(choice, judged)),
             "gate_counts": list(self._gate_counts(run)),
             "thresholds": list(threshold_rows(self.gates)) if self.gates else [],
             "importances": sorted(self._importances(), key=lambda row: -row[-1]),
@@ -69,7 +64,7 @@ class SplitRecord:
         passed = 0 if self.verdicts is None else (self.verdicts.value == 1).sum(axis=1)
         return (passed > 1) & (self.examples.roles != Role.EXTERNAL)
 
-    def _summary(self, choice: np.ndarray) -> Row:
+    def _summary(self, choice: np.ndarray, check: Row) -> Row:
         examples, options = self.examples, self.options
         judged = (examples.roles == Role.EVALUATION) & (examples.gated >= 0)
         accuracy = balanced_accuracy(examples.gated[judged], choice[judged]) if self.learnt else np.nan
@@ -78,7 +73,7 @@ class SplitRecord:
             *(self.split.name, options.method, trained, self._reason()),
             *(len(choice), (examples.gated >= 0).sum(), self._overlap.sum()),
             *((choice == code).sum() for code in (STRAY, DOUBT, UNMEASURED)),
-            *(accuracy, self.check.lowest(), self.check.weakest, self.check.verdict),
+            *(accuracy, *check),
             *(options.trees, str(options.max_depth), str(options.max_features)),
         )
 
@@ -100,7 +95,7 @@ class SplitRecord:
             return f"a subset needs {self.options.min_cells} cells to train on, and they have: {sizes}"
         return "it has no feature or no clear cell to learn from"
 
-    def _metrics(self, choice: np.ndarray) -> Iterator[Row]:
+    def _metrics(self, choice: np.ndarray, split: JudgedSplit) -> Iterator[Row]:
         examples = self.examples
         for role in (Role.EVALUATION, Role.EXTERNAL)[: 1 + (examples.roles == Role.EXTERNAL).any()]:
             judged = (examples.roles == role) & (examples.gated >= 0) & (self.learnt is not None)
@@ -108,7 +103,7 @@ class SplitRecord:
                 trained = ((examples.roles == Role.TRAINED) & (examples.labels == k)).sum()
                 gated = ((examples.gated == k) & (examples.roles != Role.EXTERNAL)).sum()
                 scores = agreement(examples.gated[judged] == k, choice[judged] == k)
-                check = self.check.lowest(child.gate)
+                check = split.support(k)[0]
                 yield self.split.name, child.name, role.name.lower(), gated, trained, *scores, check
 
     def _gate_counts(self, run: Run) -> Iterator[Row]:

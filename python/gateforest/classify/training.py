@@ -79,8 +79,9 @@ class Trainer:
         data = Screened(cells, external, threads or usable_cores())
         if rerun:
             memory.recall(data)
-        if labels is None:
-            hierarchy = fitted_to(data, hierarchy, progress)
+        hierarchy, self.adapted = (
+            fitted_to(data, hierarchy, progress) if labels is None else (hierarchy, None)
+        )
         self.hierarchy, self.seed, self.progress = hierarchy, seed, progress
         self.defaults = SplitOptions().updated(options or {})
         channels = Channels(
@@ -277,6 +278,7 @@ class Trainer:
             settings={
                 "seed": self.seed,
                 "gate_reader": True,
+                "adapted": self.adapted,
                 "registration": getattr(self.run.markers.registration, "method", "none"),
                 "bare_modality": self.run.channels.bare,
                 "values": {name: modality.values for name, modality in data.cells.modalities.items()},

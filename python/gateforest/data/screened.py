@@ -1,6 +1,7 @@
 """The droplets that hold a cell, and the cells that took up the stain."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,9 @@ PANEL = 8
 """With this many antibodies, any one cell is negative for most, so the panel shows its own background."""
 BROAD_PANEL = 60
 """With this many, every cell binds one."""
-STANDS_OUT, BARE = 4.0, 0.25
-"""An antibody is bound at this many times its background. A bare cell holds under this share of that."""
+STANDS_OUT, BARE, AMBIENT = 4.0, 0.15, 0.5
+"""An antibody is bound at this many times its background. A bare cell holds under the first share of a usual
+cell's background, and an empty droplet under the second."""
 CHANCE_COUNTS = 5
 """Added on both sides of that ratio, so that chance can't speak where the background is near zero."""
 SMALL, FEWEST_GENE_COUNTS = 0.1, 100
@@ -23,6 +25,17 @@ SMALL, FEWEST_GENE_COUNTS = 0.1, 100
 LEAST_VARIATION = 0.05
 """The squared coefficient of variation that binding adds to at least one antibody, beyond count noise."""
 SAMPLE_CELLS, FEWEST_CELLS, CLUMPS = 2000, 30, 20
+
+
+class Binding(NamedTuple):
+    """Masks of the droplets."""
+
+    is_bare: np.ndarray
+    """It took up no stain."""
+    is_blank: np.ndarray
+    """It is bare, or shows no more than an empty droplet."""
+    is_weak: np.ndarray
+    """It has few antibody counts, and plainly binds none."""
 
 
 class Screened(Normalised):
@@ -38,7 +51,8 @@ class Screened(Normalised):
     @cached_property
     def failed(self) -> list[int]:
         """The batches that hold unbound antibody only."""
-        return [batch for batch, counts in self._typical_cells.items() if _is_unbound(counts)]
+        panels = self.measured(PROTEIN).sum(axis=1) if self._typical_cells else []
+        return [b for b, counts in self._typical_cells.items() if panels[b] >= PANEL and _is_unbound(counts)]
 
     @cached_property
     def empty(self) -> np.ndarray:
@@ -49,7 +63,7 @@ class Screened(Normalised):
         if self._has_counts(PROTEIN):
             # Few counts on a small panel may be a cell that is negative for all of it. Its genes would tell.
             has_genes = self.totals(RNA) > 0 if RNA in faint else False
-            faint[PROTEIN] |= self._binding[1] | (self._is_small(PROTEIN) & has_genes)
+            faint[PROTEIN] |= self._binding.is_blank | (self._binding.is_weak & has_genes)
         return np.all(list(faint.values()), axis=0)
 
     @property
@@ -66,7 +80,7 @@ class Screened(Normalised):
     def _present(self, name: str) -> np.ndarray:
         present = super()._present(name)
         if name == PROTEIN and self._has_counts(PROTEIN):
-            return present & ~self._binding[0] & ~np.isin(self.batch, self.failed)
+            return present & ~self._binding.is_bare & ~np.isin(self.batch, self.failed)
         return present
 
     def _has_counts(self, name: str) -> bool:
@@ -88,48 +102,61 @@ class Screened(Normalised):
         return self.totals(name) < SMALL * self._typical_totals(name)[self.batch]
 
     @cached_property
-    def _large(self) -> np.ndarray:
-        return self.totals(PROTEIN) > self._typical_totals(PROTEIN)[self.batch] / 2
-
-    @cached_property
     def _typical_cells(self) -> dict[int, np.ndarray]:
-        """Antibody counts of the large droplets, in each batch that has enough of them and of antibodies."""
-        if not self._has_counts(PROTEIN):
-            return {}
-        panels = np.flatnonzero(self.measured(PROTEIN).sum(axis=1) >= PANEL).tolist()
-        rows = {
-            batch: np.flatnonzero(self._large & self.standard & (self.batch == batch)) for batch in panels
-        }
-        modality = self.cells.modalities[PROTEIN]
-        return {
-            batch: np.nan_to_num(modality.dense(evenly(own, SAMPLE_CELLS))).clip(0)
-            for batch, own in rows.items()
-            if len(own) >= FEWEST_CELLS
-        }
+        """Antibody counts of droplets that surely hold a cell, in each batch that has enough of them."""
+        return self.recalled(self._find_typical_cells, "typical cells") if self._has_counts(PROTEIN) else {}
+
+    def _find_typical_cells(self) -> dict[int, np.ndarray]:
+        found, modality = {}, self.cells.modalities[PROTEIN]
+        is_large = self.totals(PROTEIN) > self._typical_totals(PROTEIN)[self.batch] / 2
+        for batch in range(len(self.cells.batches)):
+            in_batch = self.standard & (self.batch == batch)
+            large, others = (np.flatnonzero(in_batch & side) for side in (is_large, ~is_large))
+            if len(large) < FEWEST_CELLS:
+                continue
+            others = evenly(others, min(SAMPLE_CELLS * len(others) // len(large), 5 * SAMPLE_CELLS))
+            counts, smaller = (
+                np.nan_to_num(modality.dense(rows)).clip(0) for rows in (evenly(large, SAMPLE_CELLS), others)
+            )
+            # Beside very large cells, ordinary ones are small, but they plainly bind their own antibodies.
+            binds = _depth_and_height(smaller, *_background(counts))[2] >= 2 * STANDS_OUT
+            found[batch] = np.vstack([counts, smaller[binds]])
+        return found
 
     @cached_property
-    def _binding(self) -> tuple[np.ndarray, np.ndarray]:
-        """The cells that are bare of antibody, and those that are bare or show no more than a droplet."""
+    def _binding(self) -> Binding:
         return self.recalled(self._find_binding, "binding")
 
-    def _find_binding(self) -> tuple[np.ndarray, np.ndarray]:
-        bare, blank = np.zeros((2, len(self.cells)), dtype=bool)
-        small = self._is_small(PROTEIN)
+    def _find_binding(self) -> Binding:
+        found = Binding(*np.zeros((2, len(self.cells)), dtype=bool), self._is_small(PROTEIN))
+        modality, totals = self.cells.modalities[PROTEIN], self.totals(PROTEIN)
         for batch, typical in self._typical_cells.items():
-            background = np.sort(typical, axis=0)[: len(typical) // 2].mean(axis=0, dtype=float)
-            usual = _depth(typical, background).mean()
-            rows, modality = np.flatnonzero(~self._large & (self.batch == batch)), self.cells.modalities
-            parts = [rows[part] for part in row_blocks(len(rows))]
+            (background, usual), size = _background(typical), np.median(typical.sum(axis=1))
+            rows = np.flatnonzero((totals <= size / 2) & (self.batch == batch))
+            # Empty droplets are a population of their own. Cells with few counts are the tail of a larger one.
+            small, next_larger = np.histogram(totals[rows[self.standard[rows]]], np.arange(3) * SMALL * size)[
+                0
+            ]
+            emptiest = AMBIENT * (small / max(small + next_larger, 1)) ** 2
+            found.is_weak[self.batch == batch] = False
+            parts, panel = [rows[part] for part in row_blocks(len(rows))], self.measured(PROTEIN)[batch].sum()
             jobs = (
-                Job(_depth_and_height, modality[PROTEIN].dense_job(own), background=background, usual=usual)
-                for own in parts
+                Job(_depth_and_height, modality.dense_job(p), background=background, usual=usual)
+                for p in parts
             )
-            broad = self.measured(PROTEIN)[batch].sum() >= BROAD_PANEL
-            for own, (depth, height, for_its_depth) in zip(parts, results(jobs), strict=True):
-                bare[own] = (height < STANDS_OUT) & (depth < BARE)
-                nearly = small[own] & (height < STANDS_OUT) & (depth < 2 * BARE)
-                blank[own] = (for_its_depth < STANDS_OUT) if broad else bare[own] | nearly
-        return bare, blank
+            for part, (depth, height, for_its_depth) in zip(parts, results(jobs), strict=True):
+                found.is_weak[part] = is_weak = (totals[part] < SMALL * size) & (height < STANDS_OUT)
+                if panel >= PANEL:
+                    found.is_bare[part] = is_bare = (height < STANDS_OUT) & (depth < BARE)
+                    is_ambient = is_bare | (is_weak & (depth < emptiest))
+                    found.is_blank[part] = for_its_depth < STANDS_OUT if panel >= BROAD_PANEL else is_ambient
+        return found
+
+
+def _background(counts: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each antibody's usual count on negative cells, and the cells' usual `_depth`."""
+    background = np.sort(counts, axis=0)[: len(counts) // 2].mean(axis=0, dtype=float)
+    return background, _depth(counts, background).mean()
 
 
 def _depth(counts: np.ndarray, background: np.ndarray) -> np.ndarray:

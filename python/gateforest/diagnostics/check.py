@@ -16,7 +16,7 @@ from ..classify.outcome import STRAY, UNMEASURED, by_gates, set_aside
 from ..classify.registration import Registration
 from ..classify.run import Run
 from ..classify.states import state_gates
-from ..classify.trust import judge_set_aside, judge_split
+from ..classify.trust import JudgedSplit, judge_set_aside
 from ..data import Cells
 from ..data.channels import bare_modality, check_settings
 from ..data.screened import Screened
@@ -58,7 +58,7 @@ class Check(View):
         progress: Progress = silent,
     ) -> Check:
         data = Screened(cells, threads=usable_cores())
-        return cls(_start(data, fitted_to(data, hierarchy, progress), registration))
+        return cls(_start(data, fitted_to(data, hierarchy, progress).hierarchy, registration))
 
     @property
     def run(self) -> Run:
@@ -184,7 +184,9 @@ def _foreseen(gated: Gated, data: Screened) -> pd.DataFrame:
     batches = data.batch[gated.rows]
     drawn = shares.any(axis=1)
     drawn |= (decided.choice == UNMEASURED) | ~np.isin(batches, batches[drawn])
-    rows = judge_split(data, gated.gates.split, gated.gates, gated.rows[drawn], decided.of(drawn))
+    rows = JudgedSplit(
+        gated.gates.markers, gated.gates.split, gated.gates, gated.rows[drawn], decided.of(drawn)
+    ).verdicts()
     found, names = table(COLUMNS["trust"], rows), data.cells.batches.names
     scales = (
         found["batch"].map({names[b]: 1 / drawn[batches == b].mean() for b in np.unique(batches)}).fillna(1)

@@ -19,7 +19,7 @@ from ..classify.prediction import restart, split_gates, trained_state_gates
 from ..classify.rerun import replay
 from ..classify.run import Run
 from ..classify.states import state_cells
-from ..classify.trust import judge_set_aside, judge_split, trust_table
+from ..classify.trust import JudgedSplit, judge_set_aside, trust_table
 from ..data import Cells
 from ..data.channels import Channel
 from ..data.normalised import Normalised
@@ -227,15 +227,32 @@ class Inspection(View):
 
     def _judge(self) -> pd.DataFrame:
         if self.trained_here and len(self.model.tables["trust"]):
-            return self.model.tables["trust"]
+            return self._recounted(self.model.tables["trust"])
         codes = -pd.Index(STATUSES).get_indexer(self.result.columns["_status"].astype(object))
         codes[self.members(self.hierarchy.root)] = 0
         found = list(judge_set_aside(self.run.data, self.hierarchy.root, codes))
         for split in self.splits():
             rows, gated = self.members(split), self.gated(split)
             decided = replay(self.result, self.hierarchy, split.name, rows)
-            found += judge_split(self.run.data, split, gated.gates if gated else None, rows, decided)
+            found += JudgedSplit(
+                self.run.markers, split, gated.gates if gated else None, rows, decided
+            ).verdicts()
         return table(COLUMNS["trust"], found)
+
+    def _recounted(self, stored: pd.DataFrame) -> pd.DataFrame:
+        """The training's verdicts, for the batches and cells that are still here."""
+        names, codes = self.cells.batches.names, self.cells.batches.codes
+        sizes = {
+            (subset.name, name): size
+            for subset in self.hierarchy.subsets
+            for name, size in zip(
+                names, np.bincount(codes[self.members(subset)], minlength=len(names)), strict=True
+            )
+        }
+        kept = stored[stored["batch"].isin(names)].reset_index(drop=True)
+        return kept.assign(
+            cells=[sizes.get(key, 0) for key in zip(kept["subset"], kept["batch"], strict=True)]
+        )
 
     def __repr__(self) -> str:
         return f"gateforest inspection of {len(self.cells):,} labelled cells"

@@ -3,12 +3,14 @@
 from ._analysis import audit, compare_conditions, composition, find_panels, rank_markers, score
 from ._classify import adapt, check, classify, inspect, predict
 from ._reference import build_reference, map_query, wnn
+from ._trust import check_antibodies, suggest
 
 __all__ = [
     "adapt",
     "audit",
     "build_reference",
     "check",
+    "check_antibodies",
     "classify",
     "compare_conditions",
     "composition",
@@ -18,5 +20,6 @@ __all__ = [
     "predict",
     "rank_markers",
     "score",
+    "suggest",
     "wnn",
 ]

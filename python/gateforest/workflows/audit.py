@@ -1,12 +1,14 @@
-"""Look for what the hierarchy lacks."""
+"""Look for what the hierarchy lacks, and for edits that would mend it."""
 
 from math import inf
 from numbers import Real
 from typing import Any
 
 from ..analysis.audit.findings import MOST_CELLS, RESOLUTION, Audit, audit
+from ..analysis.edits.search import Suggestions, suggest
 from ..diagnostics import Inspection
 from ..errors import GateforestError
+from ..progress import Progress
 from .arguments import checked_threads, whole_number
 
 
@@ -28,3 +30,7 @@ def run_audit(
         seed=whole_number(seed, "seed", 0),
         threads=checked_threads(threads),
     )
+
+
+def run_suggest(view: Inspection, threads: Any, progress: Progress) -> Suggestions:
+    return suggest(view, checked_threads(threads), progress)

@@ -25,4 +25,4 @@ def check(
 def adapt(data: Container, hierarchy: HierarchyLike, selection: Selection, progress: Progress) -> Hierarchy:
     hierarchy = Hierarchy.load(hierarchy)
     cells = data.read(selection, named_modalities(hierarchy), progress)
-    return adaptation.adapt(Screened(cells), hierarchy, progress)
+    return adaptation.adapt(Screened(cells), hierarchy, progress).hierarchy

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...data import PROTEIN, RNA
 from ...data.channels import Channels
+from ...data.normalised import Normalised
 from ...data.screened import Screened
 from ...hierarchy import Marker
 from ...names.antibodies import antigen_key, genes_of, is_control, is_isotype
@@ -71,7 +72,7 @@ class Antibodies:
         ranked = sorted(nameable, key=lambda i: (-contrast[i], self.names[i]))
         return [next((self.names[i] for i in ranked if has[i]), None) for has in self.measured]
 
-    @property
+    @cached_property
     def faint_batches(self) -> list[int]:
         """Those in which the whole panel is fainter than in the others."""
         contrast = pd.DataFrame(np.where(np.isin(self.verdicts, [WORKS, FAINT]), self.contrast, np.nan))
@@ -97,8 +98,9 @@ class Antibodies:
         return table(COLUMNS, rows())
 
 
-def check_antibodies(data: Screened) -> Antibodies:
+def check_antibodies(data: Normalised) -> Antibodies:
     """It rests on no hierarchy, so a preset, its run and every edit share one result."""
+    assert isinstance(data, Screened)
     return data.recalled(partial(_checked, data), "antibodies")
 
 

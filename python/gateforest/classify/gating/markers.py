@@ -44,7 +44,7 @@ class MarkerValues:
         wanted = list(dict.fromkeys(channels[m] for m in self.markers if channels[m].modality != META))
         self.values = dict(zip(wanted, self._read(wanted), strict=True))
         self._usable = fitted.copy()
-        self.antibodies = check_antibodies(self.data) if registration else None
+        self.antibodies = check_antibodies(registration.data) if registration else None
         self.dead = {
             channel
             for channel, values in self.values.items()

@@ -122,6 +122,17 @@ def with_markers(gate: Gate, replacements: Mapping[Marker, Marker]) -> Gate:
     )
 
 
+def plain(gate: Gate) -> Gate:
+    """The gate as it stands for a cell that has every marker, which is how a message shows it."""
+    if isinstance(gate, Sign | Compare):
+        return gate
+    if isinstance(gate, OptionalTerm | First):
+        return plain(gate.terms[0] if isinstance(gate, First) else gate.term)
+    if isinstance(gate, Not):
+        return Not(plain(gate.term))
+    return replace(gate, terms=tuple(map(plain, gate.terms)))
+
+
 def optional(term: Gate) -> Gate:
     return term if isinstance(term, OptionalTerm) else OptionalTerm(term)
 

@@ -16,7 +16,7 @@ from ..antibodies import WORKS
 from .logic import UNKNOWN, Truth, Verdict, evaluate
 from .markers import MarkerValues, panels, signed_channels
 from .reading import Reading, read_split
-from .reduction import Reducer, without_markers
+from .reduction import Reducer, plain, without_markers
 from .thresholds import FLAT, HAND_SET, VALLEY, Cut, Cuts, completed, given_truth, hand_set, sign_truth
 
 CLEAR_DEPTH, CLEAR_SEPARATION, FLATLY = 0.7, 2.5, 0.6
@@ -176,7 +176,7 @@ class SplitGates:
             for i, term in enumerate(terms):
                 others, value = (*terms[:i], *terms[i + 1 :]), evaluate(term, truth).value
                 lost = open_ & (value < 1) & (evaluate(And(others), truth).value == 1 if others else True)
-                yield k, term, (value == 1).sum(), lost.sum(), (lost & (value == UNKNOWN)).sum()
+                yield k, plain(term), (value == 1).sum(), lost.sum(), (lost & (value == UNKNOWN)).sum()
 
     def unproven(self, batch: int) -> set[Channel]:
         """The antibodies that the batch does not show to work."""

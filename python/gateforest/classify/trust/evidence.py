@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from ...data import PROTEIN
-from ...data.normalised import evenly
+from ...hierarchy import Marker, marker_terms
 from ..gating import SplitGates
 from ..gating.batch_reader import BatchReading
 from ..scoring import auroc
 
-FEWEST_CELLS, PROFILE_CELLS = 5, 200
+FEWEST_CELLS = 5
 SORTED = 0.85
 """A batch is taken as sorted if one subset holds this share of it."""
 COMPONENTS_TO_FAIL = 10
@@ -20,16 +19,18 @@ COMPONENTS_TO_FAIL = 10
 
 
 class Evidence(NamedTuple):
-    """Of one subset in one batch. A test that could not be made is NaN, which fails no bound."""
+    """Of one subset in one batch. A test that could not be made is NaN."""
 
     contrast: float = np.nan
     """The F1 with which the split's markers alone give the labels again, in cells held out."""
     others: float = np.nan
     """The AUROC with which all other features do."""
+    overlap: float = np.nan
+    """The share of its cells that the markers alone would give to the rival."""
     rival: int = -1
     """The sibling that it is most confused with. One past the last stands for the cells without one."""
-    marker: str = ""
-    """The one that parts it best from the rival."""
+    marker: Marker | None = None
+    """The one of its gate's markers that parts it best from the rival."""
     alone: bool = False
     """Whether it fills its batch, and no batch shows other cells."""
 
@@ -48,15 +49,13 @@ def weigh(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple
         among = np.append(rows, -1)[at] == batch.rows
         labels = np.where(choice >= 0, choice, len(gates.gates))[at[among]]
         read = batch._replace(values=batch.values[among], others=batch.others[among])
-        for subset, evidence in (
-            _in_batch(read, labels, len(gates.gates)) if among.sum() >= FEWEST_CELLS else ()
-        ):
+        for subset, evidence in _in_batch(read, labels, gates) if among.sum() >= FEWEST_CELLS else ():
             found[batch.batch, subset] = evidence._replace(alone=alone)
     return found
 
 
-def _in_batch(batch: BatchReading, labels: np.ndarray, subsets: int) -> Iterator[tuple[int, Evidence]]:
-    values, others, classes = batch.values, batch.others, np.eye(subsets + 1)[labels]
+def _in_batch(batch: BatchReading, labels: np.ndarray, gates: SplitGates) -> Iterator[tuple[int, Evidence]]:
+    values, others, classes = batch.values, batch.others, np.eye(len(gates.gates) + 1)[labels]
     by_markers = _held_out_chances(values, classes)
     by_others = _held_out_chances(others, classes) if others.shape[1] >= COMPONENTS_TO_FAIL else None
     sizes = classes.sum(axis=0)
@@ -66,14 +65,17 @@ def _in_batch(batch: BatchReading, labels: np.ndarray, subsets: int) -> Iterator
     for k in np.flatnonzero(sizes[:-1] >= FEWEST_CELLS).tolist():
         own, rival = labels == k, int(confused[k].argmax())
         comparable = by_others is not None and (~own).sum() >= FEWEST_CELLS
-        marker = batch.channels[np.abs(means[k] - means[rival]).argmax()].marker
+        distances = dict(zip(batch.channels, np.abs(means[k] - means[rival]), strict=True))
+        named = [term for term in marker_terms(gates.gates[k]) if gates.channel(term) in distances]
+        best = max(named, key=lambda term: distances[gates.channel(term)], default=None)
         yield (
             k,
             Evidence(
                 f1(own, by_markers[:, k]),
                 auroc(own, by_others[:, k]) if by_others is not None and comparable else np.nan,
+                by_markers[own, rival].mean(),
                 rival,
-                str(marker),
+                best and best.marker,
             ),
         )
 
@@ -91,40 +93,3 @@ def _held_out_chances(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
         offsets = np.log(sizes) - (means * weights.T).sum(axis=1) / 2
         chances[judged] = softmax(values[judged] @ weights + offsets, axis=1)
     return chances
-
-
-def look_alikes(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple[int, int], int]:
-    """By batch and subset: a sibling of the other batches that it resembles more than its namesake there."""
-    batches = gates.markers.data.batch[rows]
-    by_metadata = gates.markers.channels.is_metadata_alone(gates.split)
-    if len(np.unique(batches)) < 2 or by_metadata:  # those subsets may well look alike
-        return {}
-    width = len(gates.gates)
-    sizes = np.bincount((batches.astype(np.intp) * width + choice)[choice >= 0])
-    keys = np.column_stack(np.divmod(np.flatnonzero(sizes >= 4 * FEWEST_CELLS), width))
-    drawn = [evenly(rows[(batches == batch) & (choice == subset)], PROFILE_CELLS) for batch, subset in keys]
-    profiles, found = _profiles(gates, drawn) if drawn else np.empty((0, 0)), {}
-    for (batch, subset), profile in zip(keys.tolist(), profiles, strict=True):
-        elsewhere = keys[:, 0] != batch
-        distances = {
-            k: np.linalg.norm(profile - np.median(profiles[elsewhere & (keys[:, 1] == k)], axis=0))
-            for k in np.unique(keys[elsewhere, 1]).tolist()
-        }
-        if subset in distances and (nearest := min(distances, key=distances.__getitem__)) != subset:
-            found[batch, subset] = nearest
-    return found
-
-
-def _profiles(gates: SplitGates, groups: list[np.ndarray]) -> np.ndarray:
-    """Each group's mean of the registered antibodies and the gates' other markers that all groups have."""
-    markers, rows = gates.markers, np.concatenate(groups)
-    order = np.argsort(rows)
-    parts = [markers.values[c][rows[order], None] for c in gates.channels if c.modality != PROTEIN]
-    if stains := markers.registration:
-        columns = np.arange(len(stains.features))
-        parts.append(
-            stains.registered(markers.data.read(PROTEIN, rows[order], columns), rows[order], columns)
-        )
-    values = np.hstack([np.empty((len(rows), 0)), *parts])[np.argsort(order)]
-    means = np.array([own.mean(axis=0) for own in np.split(values, np.cumsum([len(g) for g in groups])[:-1])])
-    return means[:, ~np.isnan(means).any(axis=0)]

@@ -1,20 +1,33 @@
 """The verdicts as users meet them: a table of subsets and batches, and one finding for each cause."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from ...errors import listing, warn
 from ...hierarchy import Hierarchy
+from ...language import edit_line
 from ...progress import Progress
 from ...tables import Row, table
-from .verdicts import ABSENT, DOUBTFUL, FEW_CELLS, SLIGHT_SHARE, SOUND
+from .faults import FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET
+from .left_over import FEW_CELLS, SLIGHT_SHARE
+from .verdicts import ABSENT, DOUBTFUL, SOUND, UNTESTED
 
 WARNING, NOTE = "warning", "note"
 MOST_SHOWN = 5
-_ALWAYS = ("Vanished subset", "Unassigned cells", "Unassigned droplets", "Unmeasured", "Failed stain")
+CAUSES = ("Failed stain", FAILED_ANTIBODY, FAINT_BATCH)
+"""Faults of the staining. They come before the findings that they may explain."""
+_ALWAYS = (*CAUSES, LOST_SUBSET, "Vanished subset", "Unassigned cells", "Unassigned droplets", "Unmeasured")
 """Warnings however many worse ones there are."""
-_BY_MARKER = ("Weak marker", "Unsupported marker", "Unmeasured", "Failed stain", "Vanished subset")
+_BY_MARKER = (
+    "Weak marker",
+    "Unsupported marker",
+    "Unmeasured",
+    "Failed stain",
+    FAILED_ANTIBODY,
+    "Vanished subset",
+)
 _BY_SPLIT = ("Unassigned cells", "Untrained split", "Overlapping gates", "Batch difference")
 
 
@@ -22,7 +35,7 @@ def trust_table(judged: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
     """A subset is no surer than its parent, and is absent where that is."""
     rows: dict[tuple[str, str], Row] = {}
     for row in judged[judged["subset"] != ""].itertuples():
-        verdict, reason, advice = row.verdict, row.reason, row.advice
+        verdict, reason, advice = row.verdict, row.reason, advice_of(row)
         above = rows.get((row.node, row.batch), (0, SOUND))[1]
         if (above == DOUBTFUL and verdict != DOUBTFUL) or (above == ABSENT and not row.cells):
             verdict, reason, advice = (
@@ -32,14 +45,21 @@ def trust_table(judged: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
             )
         rows[row.subset, row.batch] = row.cells, verdict, reason, advice
     order = {subset.name: i for i, subset in enumerate(hierarchy.subsets)}
-    found = sorted(((*key, *own) for key, own in rows.items()), key=lambda row: order[row[0]])
+    found = sorted(((*key, *parts) for key, parts in rows.items()), key=lambda row: order[row[0]])
     return table("subset batch cells:i verdict reason advice", found)
 
 
+def advice_of(row: Any) -> str:
+    """Of a row of the stored table, with its edit as a line to paste."""
+    return f"{row.advice.removesuffix('.')}: {edit_line(row.subset, row.edit)}" if row.edit else row.advice
+
+
 def findings(judged: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
-    """Warnings first, and among them those with the most cells at stake."""
+    """Warnings come first. Among them, lost subsets lead, then the `CAUSES`, and then most cells at stake."""
     found = table("severity topic node cells:i message", _by_cause(judged, hierarchy))
-    return found.sort_values(["severity", "cells"], ascending=False, kind="stable", ignore_index=True)
+    found["urgency"] = 2 * (found["topic"] == LOST_SUBSET) + found["topic"].isin(CAUSES)
+    order = ["severity", "urgency", "cells"]
+    return found.sort_values(order, ascending=False, kind="stable", ignore_index=True).drop(columns="urgency")
 
 
 def worst(found: pd.DataFrame) -> pd.Series:
@@ -67,27 +87,58 @@ def _by_cause(judged: pd.DataFrame, hierarchy: Hierarchy) -> Iterator[Row]:
     # Where cells are stuck, the split's own row speaks for its subsets.
     stuck = topics.isin(["Unmeasured", "Untrained split"]) & (faults["subset"] != "")
     cause = faults["marker"].where(topics.isin(_BY_MARKER), faults["node"].where(topics.isin(_BY_SPLIT), ""))
-    cause = cause.mask(topics == "Unassigned droplets", faults["advice"])
+    cause = cause.mask(topics == "Unassigned droplets", faults["advice"]).mask(
+        topics == LOST_SUBSET, faults["subset"]
+    )
     total = max(at_top["cells"].sum(), at_top["stake"].max()) if len(at_top) else 0
-    for (topic, _), own in faults[~stuck].groupby([topics, cause], sort=False):
-        own = own.sort_values(["verdict", "stake"], ascending=False, kind="stable")
-        lead, stake = next(own.itertuples()), own["stake"].sum()
-        same = own[(own["subset"] == lead.subset) & (own["node"] == lead.node)]
-        where = f" in {listing(same['batch'], 3)}" * (judged["batch"].nunique() > 1)
-        parent = "Among all cells" if lead.node == hierarchy.root.name else f"Among '{lead.node}'"
-        what = f"'{lead.subset}'" if lead.subset else parent
-        size = f" ({same['stake'].sum():,} cells at stake)" * bool(same["stake"].sum() > 1)
-        others = own.drop(same.index)
-        also = (
-            f" Likewise {listing(others['subset'].mask(others['subset'] == '', others['node']).unique(), 4)}."
-        )
+    for (topic, _), rows in faults[~stuck].groupby([topics, cause], sort=False):
+        rows = rows.sort_values(["verdict", "stake"], ascending=False, kind="stable")
+        stake = _cells_at_stake(rows, hierarchy)
         # A hierarchy for a whole species lists types that a sample may well lack.
-        unexpected = own["subset"][(own["verdict"] == DOUBTFUL) | (not hierarchy.species)]
+        unexpected = rows["subset"][(rows["verdict"] == DOUBTFUL) | (not hierarchy.species)]
         nowhere = unexpected.isin(_without_cells(judged)).any()
         large = stake >= SLIGHT_SHARE * total or (topic in _ALWAYS and stake >= FEW_CELLS)
-        serious = nowhere or (large and topic != "Few cells")
-        message = f"{what}{where}{size}: {lead.reason}.{also * bool(len(others))} {lead.advice}"
-        yield WARNING if serious else NOTE, topic, lead.node, stake, message
+        serious = nowhere or topic == LOST_SUBSET or (large and topic not in ("Few cells", UNTESTED))
+        message = _message(rows, stake, hierarchy, several_batches=judged["batch"].nunique() > 1)
+        yield WARNING if serious else NOTE, topic, rows["node"].iloc[0], stake, message
+
+
+def _cells_at_stake(rows: pd.DataFrame, hierarchy: Hierarchy) -> int:
+    """A subset's cells count once, also where one above it has the same fault."""
+    listed = set(zip(rows["subset"], rows["batch"], strict=True))
+    return sum(
+        stake
+        for node, batch, stake in zip(rows["node"], rows["batch"], rows["stake"], strict=True)
+        if not any((above.name, batch) in listed for above in hierarchy.path(node))
+    )
+
+
+def _message(rows: pd.DataFrame, stake: int, hierarchy: Hierarchy, *, several_batches: bool) -> str:
+    """`rows` have one cause, and the first is the worst."""
+    lead = next(rows.itertuples())
+
+    def where(batches: pd.Series) -> str:
+        return f" in {listing(batches.unique(), 3)}" * several_batches
+
+    affected = f"{listing(rows['subset'].unique(), 6)}{where(rows['batch'])} may be wrong"
+    affected += f" ({stake:,} cells)" * (stake > 1)
+    if lead.topic == FAILED_ANTIBODY:
+        return f"{lead.reason}. So {affected}. {advice_of(lead)}"
+    if lead.topic == FAINT_BATCH:
+        batches = rows["batch"].unique()
+        cause = f"Batches {listing(batches, 3)} are" if batches[1:].size else f"Batch '{lead.batch}' is"
+        advice = "Compare these subsets only between cells that were stained alike"
+        mended = rows[rows["edit"] != ""].head(1).itertuples()
+        edits = "".join(f" For '{row.subset}': {advice_of(row)}" for row in mended)
+        return f"{cause} faintly stained. So {affected}. {advice}.{edits}"
+    same = rows[(rows["subset"] == lead.subset) & (rows["node"] == lead.node)]
+    parent = "Among all cells" if lead.node == hierarchy.root.name else f"Among '{lead.node}'"
+    size = f" ({same['stake'].sum():,} cells at stake)" * bool(same["stake"].sum() > 1)
+    others = rows.drop(same.index)
+    others = others["subset"].mask(others["subset"] == "", others["node"]).unique()
+    also = f" Likewise {listing(others, 4)}." * bool(len(others))
+    what = f"'{lead.subset}'" if lead.subset else parent
+    return f"{what}{where(same['batch'])}{size}: {lead.reason}.{also} {advice_of(lead)}"
 
 
 def _without_cells(judged: pd.DataFrame) -> pd.Index:
