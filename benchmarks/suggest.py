@@ -20,7 +20,9 @@ def scores(task: str) -> tuple[list[float], pd.DataFrame, float]:
     seconds = time.perf_counter() - start
     for last, edits in ((0, 1), (1, 3)):
         is_same = len(suggestions.edits) <= last
-        found.append(found[-1] if is_same else tasks.score(data.obs, tasks.classify(data, suggestions.apply(edits))))
+        found.append(
+            found[-1] if is_same else tasks.score(data.obs, tasks.classify(data, suggestions.apply(edits)))
+        )
     return found, suggestions.edits, seconds
 
 

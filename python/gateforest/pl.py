@@ -24,6 +24,7 @@ from .diagnostics.plotted import Plot
 from .hierarchy import Hierarchy, HierarchyLike
 from .io.batches import choose_batches
 from .progress import silent, to_stderr
+from .workflows import antibodies as antibody_check
 from .workflows import condition_plots, plots
 from .workflows.arguments import label_column, whole_number
 from .workflows.container import Selection
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "abundance",
+    "antibodies",
     "calibration",
     "composition",
     "confusion",
@@ -61,6 +63,20 @@ def hierarchy(data: Data | View | HierarchyLike, *, key: str | None = None, ax: 
     """The subsets with their gates and cell counts. A hierarchy alone, or its path, has no counts."""
     alone = isinstance(data, Hierarchy | str | os.PathLike)
     return _drawn(outline(Hierarchy.load(data) if alone else view(data, key)), ax)  # type: ignore[arg-type]
+
+
+def antibodies(
+    data: Data | View | pd.DataFrame, *, batch: str | bool | None = None, ax: Axes | None = None
+) -> Figure:
+    """Each antibody's verdict in each batch.
+
+    `data` is the table from `gateforest.tl.check_antibodies`, some of its rows, or data to check by `batch`.
+    """
+    if isinstance(data, View):
+        data = antibody_check.of_view(data)
+    elif not isinstance(data, pd.DataFrame):
+        data = antibody_check.check(container(data), Selection(batch), silent)
+    return _drawn(antibody_check.plot(data), ax)
 
 
 def gate_counts(

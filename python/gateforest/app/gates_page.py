@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import diagnostics
+from ..classify.antibodies import VERDICTS, WORKS
 from ..classify.gating.reduction import Reducer
 from ..classify.registration import Registration
 from ..data import PROTEIN
@@ -20,7 +21,7 @@ from ..hierarchy import Marker, Subset, marker_terms
 from .editor import LANDMARKS, THRESHOLDS, Editor
 
 Part = dict[str, Any]
-SUSPECT = ("weak", "no positives", "unmeasured")
+WORTH_A_NOTE = ("weak", "unmeasured", *(verdict for verdict in VERDICTS if verdict != WORKS))
 
 
 def gates_page(editor: Editor) -> Part:
@@ -59,7 +60,7 @@ def _markers(editor: Editor, gated: Gated, channels: dict[str, Channel]) -> list
     quality = diagnostics.separation(editor.check, gates.split.name)
     found = []
     for name, channel in channels.items():
-        own = quality[(quality["marker"] == name) & quality["quality"].isin(SUSPECT)]
+        own = quality[(quality["marker"] == name) & quality["quality"].isin(WORTH_A_NOTE)]
         notes = [f"{kind} in {listing(part['batch'], 3)}" for kind, part in own.groupby("quality")]
         notes += ["failed to stain, and is estimated"] * any(key[0] == channel for key in values.estimated)
         kind = "unused" if channel not in used else "suspect" if notes else ""

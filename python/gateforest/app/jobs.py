@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from ..errors import GateforestError, GateforestWarning
+from ..language import FILE, speaking
 from ..progress import Progress
 
 
@@ -30,7 +31,7 @@ class Job:
     ended: Event = field(default_factory=Event)
 
     def run(self) -> None:
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, speaking(FILE):
             warnings.simplefilter("always", GateforestWarning)
             try:
                 self._progress("")

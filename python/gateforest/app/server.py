@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import GateforestError
+from ..language import FILE, speaking
 from . import downloads, maps
 from .gates_page import gates_page
 from .jobs import Job, described
@@ -151,6 +152,7 @@ def _routes(session: Session, secret: str) -> Any:
     return app
 
 
+@speaking(FILE)
 def answer(session: Session, given: dict[str, Any]) -> dict[str, Any]:
     action, reply = given["action"], {}
     colouring = given.get("colour", ""), given.get("marker", "")

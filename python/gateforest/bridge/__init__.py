@@ -9,8 +9,10 @@ from .. import datasets, diagnostics
 from ..classify import Model
 from ..errors import GateforestError, GateforestWarning
 from ..hierarchy import Hierarchy
+from ..io.seurat.tables import unpack_table
+from ..language import R, speaking
 from ..reference import Reference
-from ..workflows import check, classify, inspect, panels, plots, predict, records, score
+from ..workflows import antibodies, check, classify, inspect, panels, plots, predict, records, score
 from . import app, mapping, modalities, results, wnn
 from .values import Abandoned, for_r, from_r
 
@@ -48,6 +50,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = _QUICK | {
     "best_markers": results.best_markers,
     "composition": inspect.composition_by,
     "audit": results.audit,
+    "check_antibodies": antibodies.check,
+    "plot_antibodies": lambda table: antibodies.plot(unpack_table(table)),
+    "trust": lambda view: view.trust,
+    "suggest": results.suggest,
     "write_report": results.write_report,
     "plot": results.plot,
     "plot_colours": lambda view=None, hierarchy=None: diagnostics.colours(hierarchy or view.hierarchy),
@@ -76,7 +82,7 @@ def call(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         # wait for the main thread, which is waiting for that worker.
         gc.collect()
     reply: dict[str, Any] = {}
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, speaking(R):
         warnings.simplefilter("always", GateforestWarning)
         try:
             reply["value"] = for_r(FUNCTIONS[name](**from_r(arguments or {})))

@@ -18,9 +18,9 @@ from ..io.seurat.container import SeuratData
 from ..io.seurat.tables import unpack_table
 from ..progress import Progress
 from ..workflows import condition_plots, conditions, plots, register
-from ..workflows.audit import run_audit
+from ..workflows.audit import run_audit, run_suggest
 from ..workflows.inspect import labelled
-from .values import OPEN, Packed
+from .values import OPEN, Packed, for_r
 
 CHECK_TABLES = (
     "matches",
@@ -116,6 +116,11 @@ def audit(view: View, **settings: Any) -> Packed:
     found = run_audit(labelled(view), **settings, cells_argument="max.cells")
     tables = {"findings": found.findings, "markers": found.markers}
     return {"tables": tables, "clusters": found.clusters, "text": str(found)}
+
+
+def suggest(view: View, progress: Progress, threads: Any = None) -> Packed:
+    found = run_suggest(labelled(view), threads, progress)
+    return {"edits": found.edits, "hierarchies": list(map(for_r, found.hierarchies)), "text": str(found)}
 
 
 def plot(name: str, view: Any = None, model: Any = None, hierarchy: Any = None, **arguments: Any) -> Plot:

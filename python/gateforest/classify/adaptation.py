@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data import PROTEIN, RNA
-from ..data.channels import META, Channels, bare_modality
+from ..data.channels import Channels, bare_modality
 from ..data.screened import Screened
 from ..errors import GateforestError
 from ..hierarchy import (
@@ -45,7 +45,7 @@ other marker that can tell the subset."""
 class Adapted(NamedTuple):
     hierarchy: Hierarchy
     changes: dict[str, Any] | None = None
-    """For the report's methods: the `source`'s name, the antibodies `passed_over`, and the terms `dropped`."""
+    """For the report: the `source`'s name, the antibodies `passed_over`, and the terms `dropped`."""
 
 
 def adapt(data: Screened, hierarchy: Hierarchy, progress: Progress = silent) -> Adapted:
@@ -183,10 +183,12 @@ class _Panel:
         return with_markers(_choices(subset), self.stand_ins)
 
     def _stand_in(self, marker: Marker) -> Marker | None:
-        """Another of the hierarchy's antibodies."""
+        """Another antibody, spelt as the hierarchy spells it if it names it."""
         found = self.markers.stand_ins(self.channels[marker], range(len(self.markers.data.cells.batches)))
-        others = [self.channels[other] for other in found if other.modality is None]
-        return next((m for other in others for m in self.markers.markers if self.channels[m] == other), None)
+        spelt = {self.channels[named]: named for named in self.markers.markers}
+        return next(
+            (spelt.get(self.channels[other], other) for other in found if other.modality is None), None
+        )
 
     def _share_failed(self, marker: Marker) -> float:
         """Of the cells, those in batches where the antibody is dead or suspect, and has no estimate."""
@@ -197,7 +199,7 @@ class _Panel:
         return np.isin(markers.data.batch[has_values], batches).sum() / max(has_values.sum(), 1)
 
     def _share_measured(self, marker: Marker) -> float:
-        if (channel := self.channels[marker]).modality == META or not channel.found:
+        if (channel := self.channels[marker]) not in self.markers.values:
             return channel.found
         return np.mean(~np.isnan(self.markers.values[channel][self.markers.fitted]))
 

@@ -33,15 +33,15 @@ class Contradiction(NamedTuple):
     @property
     def reason(self) -> str:
         return (
-            f"{self.term} alone keeps {self.share:.0%} of the cells out of '{self.subset.name}', although they "
-            f"lack {', '.join(self.lacking[:3])}, which the other cells with {self.term.marker} have"
+            f"{self.term} alone keeps {self.share:.0%} of the cells out of '{self.subset.name}', "
+            f"although they lack {', '.join(self.lacking[:3])}, which other {self.term.marker}+ cells have"
         )
 
 
-def contradictions(gates: SplitGates) -> list[Contradiction]:
+def contradictions(gates: SplitGates, only_batch: int | None = None) -> list[Contradiction]:
     """Those that keep out most cells come first. Each batch is judged alone."""
     found: dict[tuple[str, Sign], Contradiction] = {}
-    batches = gates.reading().batches
+    batches = [batch for batch in gates.reading().batches if only_batch in (None, batch.batch)]
     for batch in batches:
         weight = len(batch.rows) / sum(len(other.rows) for other in batches)
         for one in _in_batch(gates, batch.batch, batch.rows, batch.memberships.argmax(axis=1)):
@@ -54,10 +54,11 @@ def _in_batch(
     gates: SplitGates, batch: int, rows: np.ndarray, classes: np.ndarray
 ) -> Iterator[Contradiction]:
     """`classes` are the reader's subsets for the rows."""
-    markers, subsets, passes = gates.markers, gates.split.children, gates.verdicts(rows).value == 1
+    markers, subsets = gates.markers, gates.split.children
     is_stray = classes == len(subsets)
     if is_stray.sum() < (least := max(MIN_CELLS, MIN_SHARE_OF_PARENT * len(rows))):
         return
+    passes = gates.passing_if_positive(rows, ())
     for k, subset in enumerate(subsets):
         for term in dict.fromkeys(marker_terms(subset.gate)):
             channel = gates.channel(term)

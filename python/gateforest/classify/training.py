@@ -18,7 +18,7 @@ from ..hierarchy import UNASSIGNED, Hierarchy, SplitOptions, Subset
 from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable, usable_cores
 from . import memory, notices, outcome
-from .adaptation import fitted_to
+from .adaptation import Adapted, fitted_to
 from .doublets import find_doublets, learn_doublets
 from .examples import Examples, Role, cell_draws
 from .features import FeatureReader
@@ -80,7 +80,7 @@ class Trainer:
         if rerun:
             memory.recall(data)
         hierarchy, self.adapted = (
-            fitted_to(data, hierarchy, progress) if labels is None else (hierarchy, None)
+            fitted_to(data, hierarchy, progress) if labels is None else Adapted(hierarchy)
         )
         self.hierarchy, self.seed, self.progress = hierarchy, seed, progress
         self.defaults = SplitOptions().updated(options or {})

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 from ..errors import CannotWrite, GateforestError, GateforestWarning
+from ..language import FILE, speaking
 from ..progress import to_stderr
 from ..version import __version__
 from .commands import COMMANDS
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         warned.append(issubclass(category, GateforestWarning))
         to_stderr(f"gateforest: warning: {message}")
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), speaking(FILE):
         warnings.simplefilter("always", GateforestWarning)
         warnings.showwarning = show  # type: ignore[assignment]
         try:

@@ -58,6 +58,11 @@ class Normalised:
         """The sum of each cell's values, without their signs."""
         return self._survey(name)[0][:, 0]
 
+    @property
+    def antibody_squares(self) -> np.ndarray:
+        """The sum of each cell's squared values, which tells apart the cells that have the same total."""
+        return self._survey(PROTEIN)[0][:, 2]
+
     @cached_property
     def digest(self) -> str:
         """Of every value, feature and batch, in their order."""
@@ -139,9 +144,12 @@ class Normalised:
         return self.size_factors(rows) if name == RNA else np.ones(len(rows), dtype=np.float32)
 
     def _scan(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each cell's total and checksum, and each antibody's lowest and highest value in each batch."""
+        """Each cell's total, checksum and `antibody_squares`, and each antibody's range in each batch."""
         modality, everyone = self.cells.modalities[name], np.arange(len(self.cells))
-        totals, parts = np.zeros((len(everyone), 2), order="F"), list(row_blocks(len(everyone)))
+        totals, parts = (
+            np.zeros((len(everyone), 2 + (name == PROTEIN)), order="F"),
+            list(row_blocks(len(everyone))),
+        )
         weights = np.random.default_rng(0).uniform(1, 2, len(modality.features))
         shape = (len(self.cells.batches), len(modality.features) if name == PROTEIN else 0)
         low, high = np.full(shape, np.inf), np.full(shape, -np.inf)
@@ -213,7 +221,7 @@ def _sums_and_ranges(
     parts = ((batch, block[batches == batch]) for batch in np.unique(batches).tolist())
     ranges = {batch: (np.fmin.reduce(own), np.fmax.reduce(own)) for batch, own in parts}
     block = np.where(np.isnan(block), 0, block).astype(float)
-    return np.c_[np.abs(block).sum(axis=1), block @ weights], ranges
+    return np.c_[np.abs(block).sum(axis=1), block @ weights, np.einsum("ij,ij->i", block, block)], ranges
 
 
 def digest_of(*parts: Any) -> str:

@@ -51,8 +51,11 @@ class Screened(Normalised):
     @cached_property
     def failed(self) -> list[int]:
         """The batches that hold unbound antibody only."""
-        panels = self.measured(PROTEIN).sum(axis=1) if self._typical_cells else []
-        return [b for b, counts in self._typical_cells.items() if panels[b] >= PANEL and _is_unbound(counts)]
+        return [
+            batch
+            for batch, counts in self._typical_cells.items()
+            if self.measured(PROTEIN)[batch].sum() >= PANEL and _is_unbound(counts)
+        ]
 
     @cached_property
     def empty(self) -> np.ndarray:
@@ -128,16 +131,18 @@ class Screened(Normalised):
         return self.recalled(self._find_binding, "binding")
 
     def _find_binding(self) -> Binding:
-        found = Binding(*np.zeros((2, len(self.cells)), dtype=bool), self._is_small(PROTEIN))
+        found = Binding(
+            np.zeros(len(self.cells), bool), np.zeros(len(self.cells), bool), self._is_small(PROTEIN)
+        )
         modality, totals = self.cells.modalities[PROTEIN], self.totals(PROTEIN)
         for batch, typical in self._typical_cells.items():
             (background, usual), size = _background(typical), np.median(typical.sum(axis=1))
             rows = np.flatnonzero((totals <= size / 2) & (self.batch == batch))
-            # Empty droplets are a population of their own. Cells with few counts are the tail of a larger one.
+            # Empty droplets are a population of their own. Small cells are the tail of a larger one.
             small, next_larger = np.histogram(totals[rows[self.standard[rows]]], np.arange(3) * SMALL * size)[
                 0
             ]
-            emptiest = AMBIENT * (small / max(small + next_larger, 1)) ** 2
+            emptiest = AMBIENT * (small / (small + next_larger + 1)) ** 2
             found.is_weak[self.batch == batch] = False
             parts, panel = [rows[part] for part in row_blocks(len(rows))], self.measured(PROTEIN)[batch].sum()
             jobs = (

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..classify.antibodies import DEAD, FAINT, SUSPECT
 from ..classify.gating.thresholds import DETECTED, ESTIMATED, HAND_SET, hand_set
 from ..classify.tables import threshold_rows
 from ..data import PROTEIN, RNA
@@ -83,6 +84,9 @@ def separation(split: Gated) -> Iterator[Row]:
                 not cut or cut.shape == DETECTED or cut.source == HAND_SET
             )
             quality = _quality(counts, depth, by_zeros) if len(rows) else _why_empty(split, batch)
+            # The antibody check says whether it works. The other words describe this parent's cells.
+            verdict = gates.markers.verdict(channel, batch)
+            quality = verdict if len(rows) and verdict in (FAINT, DEAD, SUSPECT) else quality
             yield str(channel.marker), name, len(rows), *(counts / (len(rows) or np.nan)), depth, quality
 
 

@@ -25,6 +25,7 @@ from .graph.layout import lay_out
 from .labels import finest_labels, fit_regression
 from .profiles import group_means, small_groups
 from .reference import Reference
+from .staining import without_failed_stains
 
 LEAST_CELLS, MOST_PROFILES = 50, 200
 
@@ -41,9 +42,10 @@ def build(
     progress: Progress = silent,
 ) -> Reference:
     """`labels`, from the column `name`, has each cell's subset or None. `umap` is a layout to keep."""
-    data, codes = Normalised(cells), _codes(labels, name, hierarchy)
-    rows, kinds = _usable_rows(data, codes, umap), _lineages(hierarchy, codes)
+    codes = _codes(labels, name, hierarchy)
     with graph.repeatable(threads) as threads, ThreadPoolExecutor(1) as aside:
+        data = without_failed_stains(cells, threads)
+        rows, kinds = _usable_rows(data, codes, umap), _lineages(hierarchy, codes)
         embeddings = {
             m: values[rows]
             for m, values in graph.embed(data, kinds=kinds, threads=threads, progress=progress).items()

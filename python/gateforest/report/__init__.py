@@ -9,12 +9,15 @@ from ..diagnostics import Inspection
 from ..errors import GateforestError
 from ..progress import DONE, Progress, Step, silent
 from ..threads import repeatable
-from . import audit, closing, opening, splits
+from . import audit, closing, opening, splits, verdicts
 from .page import Picture, page
 from .pictures import Studio
 
 STAGES = (
-    (Step("Report: the overview", 0), (opening.needs_attention, opening.overview, opening.registration)),
+    (
+        Step("Report: the overview", 0),
+        (verdicts.needs_attention, opening.overview, verdicts.antibody_check, opening.registration),
+    ),
     (Step("Report: each split", 0.15), (splits.each_split, splits.each_state)),
     (Step("Report: the audit", 0.6), (audit.findings, closing.settings, closing.methods)),
 )

@@ -11,7 +11,7 @@ from ..classify.split_model import SplitModel
 from ..data import PROTEIN, RNA
 from ..diagnostics import Inspection
 from ..diagnostics.view import count
-from ..hierarchy import SplitOptions
+from ..hierarchy import SplitOptions, marker_terms
 from ..version import __version__
 from .page import Section, folded, table, tag
 
@@ -58,6 +58,7 @@ def methods_text(view: Inspection) -> str:
     sentences = [
         f"Cells were labelled with gateforest {model.versions['gateforest']} along a hierarchy of "
         f"{len(model.hierarchy.subsets)} subsets, by an approach adapted from MMoCHi [1].",
+        *_hierarchy(model),
         *_values(model),
         *_gates(model),
         *_forests(model),
@@ -65,6 +66,21 @@ def methods_text(view: Inspection) -> str:
     if any(split.learner for split in model.split_models.values()) and not view.trained_here:
         sentences.append("The trained model was applied to these cells without retraining.")
     return " ".join(sentences)
+
+
+def _hierarchy(model: Model) -> Iterator[str]:
+    if adapted := model.settings.get("adapted"):
+        yield f"The gates were those of {adapted['source']}, adapted to the panel."
+        if adapted["passed_over"]:
+            yield f"Dead or suspect antibodies were passed over: {', '.join(adapted['passed_over'])}."
+        if adapted["dropped"]:
+            yield f"Terms that the data contradicted were dropped: {', '.join(adapted['dropped'])}."
+    bare, subsets = model.settings["bare_modality"], model.hierarchy.subsets
+    if names := [
+        s.name for s in subsets if any((t.marker.modality or bare) == RNA for t in marker_terms(s.gate))
+    ]:
+        gates = "All gates" if len(names) == len(subsets) else f"The gates of {', '.join(names)}"
+        yield f"{gates} used genes."
 
 
 def _values(model: Model) -> Iterator[str]:

@@ -1,14 +1,13 @@
-"""The start of the report: what needs attention, and the run as a whole."""
+"""The report's heading, and the run as a whole."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from .. import diagnostics
-from ..classify.trust.findings import NOTE
+from ..classify.trust.findings import CAUSES
 from ..data.channels import META
 from ..diagnostics import Inspection
-from ..diagnostics.attention import opening
 from ..diagnostics.outline import outline
 from ..diagnostics.view import count
 from ..workflows import plots
@@ -28,19 +27,6 @@ def heading(view: Inspection) -> tuple[str, str]:
     )
 
 
-def needs_attention(view: Inspection) -> Iterator[Section]:
-    found, trust = diagnostics.attention(view), view.trust
-    first = opening(found) & (found["severity"] != NOTE)
-    parts = [attention_list(view, found[first]) if first.any() else tag("p", "No check gave a warning.")]
-    if len(rest := found[~first]):
-        parts.append(
-            folded(count(len(rest), "lesser finding", "lesser findings"), attention_list(view, rest))
-        )
-    tally = ", ".join(f"{n} {verdict}" for verdict, n in trust["verdict"].value_counts().items())
-    parts.append(folded(f"The verdict on each subset in each batch: {tally}", table(trust)))
-    yield Section("Needs attention", parts)
-
-
 def anchor(view: Inspection, node: str) -> str:
     """Of a split's plots, or of the registration's."""
     names = [split.name for split in view.splits_and_states()]
@@ -50,7 +36,10 @@ def anchor(view: Inspection, node: str) -> str:
 def attention_list(view: Inspection, found: pd.DataFrame) -> Html:
     items = []
     for row in found.itertuples():
-        link = tag("a", "See the plots.", href=f"#{anchor(view, row.node)}")
+        target = (
+            "antibodies" if row.topic in CAUSES and view.run.markers.antibodies else anchor(view, row.node)
+        )
+        link = tag("a", "See the plots.", href=f"#{target}")
         items.append(tag("li", tag("b", f"{row.topic}. "), row.message, " ", link, class_=row.severity))
     return tag("ul", *items, class_="attention")
 

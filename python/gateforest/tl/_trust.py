@@ -30,7 +30,7 @@ def check_antibodies(
 ) -> pd.DataFrame:
     """Say whether each antibody works in each batch. It needs no hierarchy, and doesn't change the data.
 
-    It weighs the antibody's contrast, its own gene, the rest of the panel, the controls and the other batches.
+    It weighs an antibody's contrast, its own gene, the rest of the panel, the controls and the other batches.
 
     Parameters
     ----------
@@ -41,9 +41,9 @@ def check_antibodies(
 
     Returns
     -------
-    One row for each `antibody` and each `batch` whose panel has it. The `verdict` is `works`, `faint`, `dead`,
-    `no positives` or `suspect`, and `reason` says why. `contrast` is how many peak widths its positive cells lie
-    above its negative ones. `instead` lists markers that could stand in for one that does not work.
+    One row for each `antibody` and each `batch` whose panel has it. The `verdict` is `works`, `faint`,
+    `dead`, `no positives` or `suspect`, and `reason` says why. `contrast` is how many peak widths its
+    positive cells lie above its negative ones. `instead` lists markers that could stand in for it.
 
     Examples
     --------
@@ -56,7 +56,7 @@ def check_antibodies(
 def suggest(
     data: Data | Inspection, *, key: str | None = None, threads: int | None = None, verbose: bool = True
 ) -> Suggestions:
-    """Propose edits of the gates, try each on the data, and keep those that features outside the gate bear out.
+    """Try edits of the gates on the data, and keep those that features outside the gate bear out.
 
     An edit drops a term that the data contradicts, replaces a faint or dead antibody, parts two gates that
     overlap, or adds a missing subset. The data is not changed.
@@ -73,8 +73,8 @@ def suggest(
     Returns
     -------
     `Suggestions`, which print as lines to paste. `edits` has a row for each, the most important first: the
-    `subset`, its new `gate`, about how many `cells` change their label, the `reason`, and for a new subset its
-    `parent`. `apply(n)` gives the run's hierarchy with the first `n` edits, and `apply()` with all.
+    `subset`, its new `gate`, about how many `cells` change their label, the `reason`, and for a new subset
+    its `parent`. `apply(n)` gives the run's hierarchy with the first `n` edits, and `apply()` with all.
 
     Examples
     --------

@@ -16,7 +16,7 @@ from ..progress import Progress
 from ..threads import repeatable
 from .container import Container, Selection
 
-COLOURS = dict(zip(VERDICTS, ("#4c9a6a", "#f0c65a", "#c23b33", "#dcdcdc", "#8a56b0"), strict=True))
+COLOURS = dict(zip(VERDICTS, ("#8fb8de", "#f0c65a", "#c23b33", "#dcdcdc", "#8a56b0"), strict=True))
 ROWS_A_PANEL = 40
 
 

@@ -1,5 +1,6 @@
 """Reading cells to gate, with a word on samples that were stained apart and are not taken as batches."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -15,6 +16,9 @@ from .records import recorded
 SAMPLE_CELLS, LEAST_CELLS, MOST_SAMPLES, LEAST_ANTIBODIES = 4000, 40, 100, 4
 FOLD, AGREEING = 2.5, 0.8
 """A stain differs if it is this many times brighter or dimmer, and this share of the antibodies agrees."""
+ALIKE = 0.6
+_FROM_THE_COUNTS = re.compile(r"n_?(features?|counts?|genes)|total_counts|detected|'sum'", re.IGNORECASE)
+"""What Seurat, scanpy and scater call the columns in which they sum up a cell's counts."""
 
 
 def read_for_gates(
@@ -52,7 +56,8 @@ def _stained_apart(cells: Cells, skipped: list[str]) -> Iterator[tuple[float, st
             for name in sizes.index[(sizes >= LEAST_CELLS) & (len(own) - sizes >= LEAST_CELLS)]:
                 counts = protein.dense(rows) if counts is None else counts
                 inside = (groups.iloc[own] == name).to_numpy(dtype=bool, na_value=False)
-                if shift := _shift(counts[evenly(own[inside], 400)], counts[evenly(own[~inside], 400)]):
+                group, rest = (counts[evenly(own[side], 400)] for side in (inside, ~inside))
+                if (shift := _shift(group, rest)) and _are_same_cells(group, rest):
                     yield float(np.exp(abs(shift))), what, str(name), shift > 0
 
 
@@ -63,8 +68,20 @@ def _groupings(cells: Cells, rows: np.ndarray, skipped: list[str]) -> Iterator[t
         names = pd.Series([str(cells.names[i]) for i in rows], dtype=object)
         groupings["in the barcodes"] = names.str.replace(r"[ACGT]{8,}", "...", regex=True)
     for what, own in groupings.items():
-        if pd.api.types.is_scalar(own.iloc[0]) and 1 < own.nunique() <= MOST_SAMPLES:
+        is_count = pd.api.types.is_numeric_dtype(own) and _FROM_THE_COUNTS.search(what)
+        if pd.api.types.is_scalar(own.iloc[0]) and 1 < own.nunique() <= MOST_SAMPLES and not is_count:
             yield what, own
+
+
+def _are_same_cells(group: np.ndarray, rest: np.ndarray) -> bool:
+    """Samples hold the same mix of cell types, and so their antibodies vary together in the same way. One
+    cell type that binds much or little of everything does not."""
+    shared = ~np.isnan(group[0]) & ~np.isnan(rest[0])
+    logs = (np.log1p(np.fmax(side[:, shared], 0)) for side in (group, rest))
+    one, other = (np.cov((side - np.median(side, axis=1, keepdims=True)).T) for side in logs)
+    pairs = np.triu_indices(len(one), 1)
+    one, other = one[pairs] - one[pairs].mean(), other[pairs] - other[pairs].mean()
+    return bool(one @ other > ALIKE * np.sqrt((one @ one) * (other @ other)))
 
 
 def _shift(own: np.ndarray, rest: np.ndarray) -> float:

@@ -8,10 +8,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..data import Cells
-from ..data.normalised import Normalised
 from ..errors import GateforestError, listing, suggestion
 from ..progress import DONE, Progress, Step
 from ..reference import graph
+from ..reference.staining import without_failed_stains
 from .arguments import checked_threads, modality_name, whole_number
 from .container import Container, Selection
 
@@ -57,7 +57,7 @@ def find_network(
     k = whole_number(k, "k", 2)
     with graph.repeatable(checked_threads(threads)) as threads:
         if isinstance(source, Cells):
-            source = graph.embed(Normalised(source), threads=threads, progress=progress)
+            source = graph.embed(without_failed_stains(source, threads), threads=threads, progress=progress)
         progress(Step(f"Finding {k} weighted nearest neighbours by {listing(source)}", 0.4))
         neighbours = graph.weighted_neighbours(source, k, threads=threads)
         shared = graph.shared_graph(neighbours.indices, threads)

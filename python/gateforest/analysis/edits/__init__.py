@@ -1,1 +1,1 @@
-"""Edits that may mend the gates: `candidates` proposes them, `trial` scores them, and `search` keeps the best."""
+"""Edits of the gates: `candidates` proposes them, `trial` scores them, and `search` keeps the best."""

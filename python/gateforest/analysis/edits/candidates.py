@@ -114,7 +114,7 @@ def _weak_markers(view: Inspection, gated: Gated) -> Iterator[Candidate]:
                 ]
             # Without a marker that it needs, the subset's present size says nothing of its true one.
             rows = gated.rows if verdict == DEAD and term.sign != "-" else view.members(subset)
-            cells = np.isin(markers.data.batch[rows], batches).sum()
+            cells = int(np.isin(markers.data.batch[rows], batches).sum())
             yield Candidate((subset.name, str(term)), cells, [edit for edit in edits if edit.gate != gate])
 
 

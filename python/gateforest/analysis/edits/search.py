@@ -19,7 +19,7 @@ MOST_TRIALS, MOST_NEW_SUBSETS = 12, 3
 MIN_GAIN, MIN_GAIN_A_CHANGE = 0.005, 0.3
 """In agreement with the other features: for each cell, and for each label that changes."""
 DISTINCTNESS, MAX_LOSS = 0.6, 0.05
-"""A new subset needs the first share of the best possible agreement, and may take the second of another's cells."""
+"""A new subset needs the first share of the best agreement, and may take the second of another's cells."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -67,7 +67,7 @@ class Trials:
 
     @cached_property
     def _genes(self) -> list[np.ndarray]:
-        """Their principal components, in which any one gene has next to no say. Empty without enough genes."""
+        """Their principal components, in which any one gene has little say. Empty without enough genes."""
         if RNA not in self.cells.modalities or len(self.cells.modalities[RNA].features) < MIN_GENES:
             return []
         rows = np.flatnonzero(self.data.present(RNA))
@@ -83,8 +83,8 @@ def best_agreement(share: float) -> float:
 
 
 def _agreement(view: Inspection, rows: np.ndarray, neighbours: np.ndarray) -> float:
-    """For each labelled cell, the logarithm of how much commoner its label is among its neighbours than in its
-    batch. A label that the features know nothing of adds 0, as does a cell without one."""
+    """For each labelled cell, the logarithm of how much commoner its label is among its neighbours than
+    in its batch. A label that the features know nothing of adds 0, as does a cell without one."""
     labels, total = view.labels.to_numpy(dtype=object)[rows], 0.0
     for name in set(labels) - {UNASSIGNED}:
         is_member = np.isin(rows, view.members(view.hierarchy.path(name)[-1]))

@@ -21,6 +21,8 @@ class Sample:
 
     values: np.ndarray
     """On each antibody's `Axis`, less the cell's non-specific binding. An unmeasured antibody is constant."""
+    stickiness: np.ndarray
+    """That non-specific binding."""
     detected: np.ndarray
     """Whether a gene of the antibody's antigen was detected in the cell."""
     is_first_half: np.ndarray
@@ -39,13 +41,14 @@ class Sample:
             is_seen = data.read(RNA, ascending, columns) > 0
             for antibody, of_antigen in enumerate(genes):
                 detected[:, antibody] = is_seen[:, np.searchsorted(columns, of_antigen)].any(axis=1)
-        return cls(_without_stickiness(positions.T), detected, is_first_half)
+        stickiness = _stickiness(positions.T)
+        return cls(positions.T - stickiness, stickiness, detected, is_first_half)
 
     @cached_property
     def features(self) -> np.ndarray:
-        """The antibodies and then their genes, centred."""
-        joined = np.hstack([self.values, self.detected])
-        return (joined - joined.mean(axis=0)) * (np.ptp(joined, axis=0) > 0)
+        """Antibodies, then genes, centred. With the stickiness, which would leak each into the rest."""
+        joined = np.hstack([self.values + self.stickiness, self.detected])
+        return (joined - joined.mean(axis=0)) * (np.ptp(joined, axis=0) > 1e-4)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -72,25 +75,30 @@ class Sample:
         return np.hsplit(predicted, 2)
 
 
-def best_groups(scores: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each column, masks of the highest and the lowest scoring cells whose `values` differ most.
+def best_groups(scores: np.ndarray, *versions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column, masks of the highest and the lowest scoring cells whose values differ most.
 
-    Also that difference, less what chance could add to it. Either group may be a rare one.
+    Also that difference, less what chance could add, in whichever of the values' `versions` it is least.
+    Either group may be a rare one.
     """
-    cells, width = scores.shape
-    order = np.argsort(np.ascontiguousarray(scores.T))
-    ordered = np.take_along_axis(values.T, order, axis=1)
-    sums, squares = (np.c_[np.zeros(width), x.cumsum(axis=1, dtype=float)] for x in (ordered, ordered**2))
+    (cells, width), order = scores.shape, np.argsort(np.ascontiguousarray(scores.T))
     shares = [(share, SHARE_OF_NEGATIVES) for share in SHARES_OF_POSITIVES]
     shares += [(SHARE_OF_NEGATIVES, share) for share in SHARES_OF_POSITIVES[1:3]]
     high, low = np.clip(np.array(shares).T * cells, np.clip(cells // 2, 1, MIN_GROUP), None).astype(int)
-    means, mean_squares = (
-        np.array([(total[:, -1:] - total[:, cells - high]) / high, total[:, low] / low])
-        for total in (sums, squares)
-    )
-    # Without a floor, a handful of equal values would pass for certain.
-    variances = np.maximum(mean_squares - means**2, np.minimum(values.var(axis=0), PEAK_WIDTH**2)[:, None])
-    rises = means[0] - means[1] - STANDARD_ERRORS * np.sqrt(variances[0] / high + variances[1] / low)
+    ranks = np.arange(cells)[:, None]
+    weights = np.hstack([(ranks >= cells - high) / high, (ranks < low) / low]).astype(np.float32)
+
+    def rises_of(values: np.ndarray) -> np.ndarray:
+        ordered = np.take_along_axis(values.T, order, axis=1)
+        means = ordered @ weights
+        # Without a floor, a handful of equal values would pass for certain.
+        variances = np.maximum(
+            ordered**2 @ weights - means**2, np.minimum(values.var(axis=0), PEAK_WIDTH**2)[:, None]
+        )
+        errors = np.sqrt(np.add(*np.hsplit(variances / np.r_[high, low], 2)))
+        return np.subtract(*np.hsplit(means, 2)) - STANDARD_ERRORS * errors
+
+    rises = np.min(list(map(rises_of, versions)), axis=0)
     best, antibodies = rises.argmax(axis=1), np.arange(width)
     lowest_high, highest_low = (
         scores[order[antibodies, at], antibodies] for at in (cells - high[best], low[best] - 1)
@@ -103,11 +111,11 @@ def mean_of(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return (values * cells).sum(axis=0) / np.maximum(cells.sum(axis=0), 1)
 
 
-def _without_stickiness(values: np.ndarray) -> np.ndarray:
+def _stickiness(values: np.ndarray) -> np.ndarray:
     """Any one cell is negative for most antibodies, so the lower ones show how much sticks to it."""
     centred = values - np.median(values, axis=0)
     if (width := len(varying := np.flatnonzero(centred.any(axis=0)))) < PANEL:
-        return values
+        return np.zeros_like(values)
     sticky = np.sort(centred[:, varying])[:, width // 6 : width // 2].mean(axis=1)
     sticky -= sticky.mean()
-    return values - np.outer(sticky, np.clip(sticky @ centred / (sticky @ sticky + 1e-6), 0, 1))
+    return np.outer(sticky, np.clip(sticky @ centred / (sticky @ sticky + 1e-6), 0, 1))

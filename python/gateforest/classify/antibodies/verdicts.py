@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from ...tables import Row, table
 from ..registration import Registration
 from ..registration.axis import PEAK_WIDTH
 from ..registration.landmarks import MIN_CELLS
-from .evidence import WELL_PREDICTED, Evidence, Expected
+from .evidence import Evidence, Expected
 from .sample import Sample
 
 WORKS, FAINT, DEAD, NO_POSITIVES, SUSPECT = VERDICTS = ("works", "faint", "dead", "no positives", "suspect")
@@ -31,10 +31,12 @@ CLEAR_CONTRAST = 1.0
 UNSTAINED, STRONG = 1 / 6, 1 / 2
 """Shares of the batch's brightness: cells below the first are unstained, and a contrast from the second is
 no mere trace."""
-LOST = 1 / 4
+LOST = 1 / 3
 """The share of its contrast in other batches below which an antibody has failed."""
 LARGE_PANEL, UNSUPPORTED = 15, 1 / 8
 """Among this many antibodies, some other one follows any real marker by this share of its contrast."""
+WELL_PREDICTED = 0.5
+"""To vouch for an antibody, a small panel must explain this share of its variance, and a large one half."""
 FAINT_BATCH = 0.65
 """A batch is faint if its antibodies have this share of their contrast in the usual other batch."""
 _ISOFORMS = {"PTPRC"}  # every leukocyte has the gene, whichever CD45 it makes
@@ -51,19 +53,19 @@ class Antibodies:
     contrast: np.ndarray
     """From the negative to the positive cells, as a natural logarithm."""
     reasons: np.ndarray
-    genes: list[list[str | None]]
-    """By batch and antibody: a gene of its antigen, if that marks some of the batch's cells."""
+    genes: np.ndarray
+    """A gene of the antigen, where that marks some of the batch's cells."""
 
     def instead(self, column: int, batches: list[int] | None = None) -> list[Marker]:
         """The antibodies and then the gene that could stand in, in each of these batches or else in all."""
         batches = np.flatnonzero(self.verdicts[:, column] != "").tolist() if batches is None else batches
         works = (self.verdicts[batches] == WORKS).all(axis=0)
         found = [Marker(self.names[i]) for i in stand_ins(tuple(self.names))[column] if works[i]]
-        genes = [gene for batch in batches if (gene := self.genes[batch][column])]
+        genes = list(filter(None, self.genes[batches, column]))
         return found + [Marker(gene, RNA) for gene in genes[:1]]
 
     def best_clones(self, antibody: str) -> list[str | None]:
-        """For each batch, the clearest of the antibodies to an antigen. Empty unless some batch has a choice."""
+        """For each batch, the clearest antibody to an antigen. Empty unless some batch has a choice."""
         columns = [i for i, name in enumerate(self.names) if antigen_key(name) == antigen_key(antibody)]
         if self.measured[:, columns].sum(axis=1).max() < 2:
             return []
@@ -111,12 +113,12 @@ def _checked(data: Screened) -> Antibodies:
     samples, sample_of_batch = _samples(data)
 
     def measured(rows: np.ndarray) -> Evidence:
-        return Evidence.of(Sample.of(data, rows, genes), stains, np.bincount(data.batch[rows]).argmax())
+        return Evidence.of(Sample.of(data, rows, genes), stains, int(np.bincount(data.batch[rows]).argmax()))
 
     evidence = data.side_by_side(measured, samples)
     in_panel = data.in_panel(PROTEIN)
     verdicts, reasons = np.full((2, *in_panel.shape), "", dtype=object)
-    contrast, marking = np.zeros(in_panel.shape), [[None] * len(genes) for _ in in_panel]
+    contrast, marking = np.zeros(in_panel.shape), np.full(in_panel.shape, "", dtype=object)
     judges = [
         _Judge(one, stains, *elsewhere) for one, elsewhere in zip(evidence, _elsewhere(evidence), strict=True)
     ]
@@ -131,8 +133,9 @@ def _checked(data: Screened) -> Antibodies:
                 verdict, reason = judges[number].verdict(column, is_constant)
                 contrast[batch, column] = evidence[number].contrast[column] * (not is_constant)
                 if not np.isnan(evidence[number].by_gene.rise[column]):
-                    marking[batch][column] = all_genes[genes[column][0]]  # type: ignore[call-overload]
+                    marking[batch, column] = all_genes[genes[column][0]]
             verdicts[batch, column], reasons[batch, column] = verdict, reason
+    _name_digestion(stains.features, verdicts, contrast, reasons)
     return Antibodies(
         stains.features,
         data.cells.batches.names,
@@ -141,7 +144,22 @@ def _checked(data: Screened) -> Antibodies:
         contrast,
         reasons,
         marking,
-    )  # type: ignore[arg-type]
+    )
+
+
+def _name_digestion(
+    names: list[str], verdicts: np.ndarray, contrast: np.ndarray, reasons: np.ndarray
+) -> None:
+    """Enzymes that dissociate tissue cut CD4 and CD8 off T cells, nearly all of which have one of the two."""
+    share = contrast / np.maximum(contrast.max(axis=0), CLEAR_CONTRAST)
+    works_somewhere, antigens = (verdicts == WORKS).any(axis=0), np.array(list(map(antigen_key, names)))
+    is_lost = np.isin(verdicts, [DEAD, FAINT, NO_POSITIVES]) & (share < STRONG) & works_somewhere
+    cd3, cd5, cd4, cd8 = (antigens == antigen_key(name) for name in ("CD3", "CD5", "CD4", "CD8"))
+    has_t_cells = ((verdicts == WORKS) & (share >= FAINT_BATCH))[:, cd3 | cd5].any(axis=1)
+    is_digested = has_t_cells & is_lost[:, cd4].any(axis=1) & is_lost[:, cd8].any(axis=1)
+    stripped = is_lost & is_digested[:, None] & (cd4 | cd8)
+    verdicts[stripped & (verdicts == NO_POSITIVES)] = DEAD
+    reasons[stripped] = "the T cells have lost both CD4 and CD8, as after digestion with enzymes"
 
 
 def _columns_of_genes(antibody: str, features: list[str]) -> np.ndarray:
@@ -160,7 +178,7 @@ def _samples(data: Screened) -> tuple[list[np.ndarray], np.ndarray]:
     is_standard, batches = data.standard[rows], len(data.cells.batches)
     # External cells shape no verdict on another batch's, but a batch of nothing else needs them for its own.
     rows = rows[is_standard | ~np.isin(data.batch[rows], data.batch[rows[is_standard]])]
-    rows = rows[np.argsort(data.scattered(rows, ()))]
+    rows = rows[np.argsort(data.scattered(rows, [data.antibody_squares[rows]]))]
     sizes = np.bincount(data.batch[rows], minlength=batches)
     large = np.flatnonzero(sizes >= 2 * MIN_CELLS)
     most = np.clip(SAMPLE_CELLS // max(len(large), 1), MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH)
@@ -172,20 +190,22 @@ def _samples(data: Screened) -> tuple[list[np.ndarray], np.ndarray]:
 
 def _elsewhere(evidence: list[Evidence]) -> Iterator[tuple[Expected, np.ndarray]]:
     """For each batch: the cells that the other batches expect to be positive, and the contrast to expect."""
-    vouches = [(one.supported >= CLEAR_CONTRAST) & (one.explained >= WELL_PREDICTED) for one in evidence]
-    parts = [
-        (
-            one.sample.weights.mean(axis=0)[:, : len(mask)] * mask,
-            one.supported / max(one.brightness, 1) * mask,
-            mask,
-        )
-        for one, mask in zip(evidence, vouches, strict=True)
-    ]
-    totals = [sum(column) for column in zip(*parts, strict=True)]
-    for one, part in zip(evidence, parts, strict=True):
-        weights, share, batches = (total - own for total, own in zip(totals, part, strict=True))
-        usual = share / np.maximum(batches, 1) * one.brightness * (batches > 0)
-        yield one.by_other_batches((weights / np.maximum(batches, 1)).astype(np.float32), usual), usual
+
+    def lesson(batch: Evidence) -> list[np.ndarray]:
+        explained = WELL_PREDICTED / (2 if batch.panel_size >= LARGE_PANEL else 1)
+        threshold, rise = batch.lesson()
+        vouches = (rise >= CLEAR_CONTRAST) & (batch.explained >= explained) & batch.is_common
+        rises = np.array([rise, threshold, np.full(len(rise), batch.brightness)])
+        return [vouches * 1, batch.sample.weights.mean(axis=0)[:, : len(vouches)] * vouches, rises * vouches]
+
+    lessons = list(map(lesson, evidence))
+    totals = [sum(parts) for parts in zip(*lessons, strict=True)]
+    for batch, its_lesson in zip(evidence, lessons, strict=True):
+        teachers, weights, rises = (total - part for total, part in zip(totals, its_lesson, strict=True))
+        rise, threshold, brightness = rises / np.maximum(teachers, 1) * (teachers > 0)
+        dimming = batch.brightness / np.maximum(brightness, batch.brightness + 1e-6)
+        weights = (weights / np.maximum(teachers, 1)).astype(np.float32)
+        yield batch.by_other_batches(weights, dimming * threshold), dimming * rise
 
 
 class _Witness(NamedTuple):
@@ -216,21 +236,27 @@ class _Judge:
             usual,
         )
         self.names, self.is_counts = stains.features, stains.counts
-        self.strong = max(STRONG * evidence.brightness, CLEAR_CONTRAST)
+        self.strong = np.clip(STRONG * evidence.brightness, CLEAR_CONTRAST, 1.5 * CLEAR_CONTRAST)
         self.unstained = np.clip(
-            UNSTAINED * evidence.brightness, evidence.least_contrast / 2, CLEAR_CONTRAST / 2
+            UNSTAINED * evidence.brightness, evidence.least_contrast / 2, 2 / 3 * CLEAR_CONTRAST
         )
         self.stand_in = [
             next((i for i in others if self.contrast[i] >= self.strong), -1)
             for others in stand_ins(tuple(self.names))
         ]
         self.by_stand_in = evidence.by_stand_in(np.array(self.stand_in))
-        self.is_large_panel = (np.ptp(evidence.sample.values, axis=0) > 0).sum() >= LARGE_PANEL
+        self.is_large_panel = evidence.panel_size >= LARGE_PANEL
 
     def witnesses(self, column: int) -> list[_Witness]:
         """Those that have something to say, the best first."""
-        kinds = [
-            ("that have its gene", self.evidence.by_gene, self.unstained, self.strong, True),
+        kinds: list[Any] = [
+            (
+                "that have its gene",
+                self.evidence.by_gene,
+                self.unstained,
+                self.strong,
+                not self.evidence.follows_its_gene[column],
+            ),
             (
                 f"that have {self.names[self.stand_in[column]]}",
                 self.by_stand_in,
@@ -265,7 +291,7 @@ class _Judge:
             highest = witness.rise + witness.error
             if highest < witness.needed and contrast < witness.trace:
                 return DEAD, f"it hardly stains the cells {witness.cells}"
-            if highest < min(witness.needed, UNSUPPORTED * contrast) and witness.can_accuse:
+            if witness.rise < witness.needed and highest < 2 * UNSUPPORTED * contrast and witness.can_accuse:
                 return SUSPECT, f"it stains other cells than those {witness.cells}, as if it were mislabelled"
             if witness.rise >= witness.needed:
                 break
@@ -281,7 +307,7 @@ class _Judge:
             and self.is_large_panel
             and not (is_confirmed or is_control(name))
         ):
-            return SUSPECT, "no other feature marks the cells that are positive for it"
+            return SUSPECT, f"no other feature marks the cells that are positive for {name}"
         fold = f"{np.exp(contrast):.{0 if contrast > 2 else 1}f} times as bright as the rest"
         if contrast >= CLEAR_CONTRAST:
             return WORKS, f"its positive cells are {fold if self.is_counts else 'clear of the rest'}"

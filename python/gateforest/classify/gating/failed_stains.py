@@ -1,7 +1,7 @@
 """A gate's antibody that failed in one batch, as CD3 does on cells stimulated through it.
 
-Where the antibody check calls it dead, the rest of the panel may stand in for it. It must pick out the positive
-cells almost without fail in the batches where the antibody works.
+Where the antibody check calls it dead, the rest of the panel may stand in for it. It must pick out the
+positive cells almost without fail in the batches where the antibody works.
 """
 
 import numpy as np

@@ -14,8 +14,8 @@ from ..scoring import auroc
 FEWEST_CELLS = 5
 SORTED = 0.85
 """A batch is taken as sorted if one subset holds this share of it."""
-COMPONENTS_TO_FAIL = 10
-"""Fewer may well hold nothing that echoes a good marker."""
+MIN_OTHERS, COMPONENTS_TO_FAIL = 0.7, 10
+"""The least AUROC from the other features. Fewer components may well hold nothing that follows a marker."""
 
 
 class Evidence(NamedTuple):
@@ -57,25 +57,26 @@ def weigh(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple
 def _in_batch(batch: BatchReading, labels: np.ndarray, gates: SplitGates) -> Iterator[tuple[int, Evidence]]:
     values, others, classes = batch.values, batch.others, np.eye(len(gates.gates) + 1)[labels]
     by_markers = _held_out_chances(values, classes)
-    by_others = _held_out_chances(others, classes) if others.shape[1] >= COMPONENTS_TO_FAIL else None
+    by_others = _held_out_chances(others, classes) if others.shape[1] else None
     sizes = classes.sum(axis=0)
     means = classes.T @ values / np.maximum(sizes, 1)[:, None] / (values.std(axis=0) + 1e-6)
     confused = classes.T @ by_markers + by_markers.T @ classes
     np.fill_diagonal(confused, -1)
     for k in np.flatnonzero(sizes[:-1] >= FEWEST_CELLS).tolist():
-        own, rival = labels == k, int(confused[k].argmax())
-        comparable = by_others is not None and (~own).sum() >= FEWEST_CELLS
+        is_member, rival = labels == k, int(confused[k].argmax())
+        is_comparable = by_others is not None and (~is_member).sum() >= FEWEST_CELLS
+        support = auroc(is_member, by_others[:, k]) if by_others is not None and is_comparable else np.nan
         distances = dict(zip(batch.channels, np.abs(means[k] - means[rival]), strict=True))
         named = [term for term in marker_terms(gates.gates[k]) if gates.channel(term) in distances]
         best = max(named, key=lambda term: distances[gates.channel(term)], default=None)
         yield (
             k,
             Evidence(
-                f1(own, by_markers[:, k]),
-                auroc(own, by_others[:, k]) if by_others is not None and comparable else np.nan,
-                by_markers[own, rival].mean(),
+                f1(is_member, by_markers[:, k]),
+                support if support >= MIN_OTHERS or others.shape[1] >= COMPONENTS_TO_FAIL else np.nan,
+                by_markers[is_member, rival].mean(),
                 rival,
-                best and best.marker,
+                best.marker if best else None,
             ),
         )
 

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from ...hierarchy import And, Gate, Marker, Sign, SplitOptions, marker_terms
+from ...hierarchy import And, Gate, Marker, Sign, SplitOptions, marker_terms, parse_marker
 from ..antibodies import DEAD, FAINT, NO_POSITIVES, SUSPECT, WORKS
 from ..gating import SplitGates
 from ..gating.reduction import Reducer, any_measured, plain, wanted_positive, with_markers
 
 FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET = "Failed antibody", "Faint batch", "Lost subset"
+CONTRADICTED = "Contradicted term"
 
 
 class Fault(NamedTuple):
@@ -108,5 +109,15 @@ def in_faint_batch(fault: Fault, gates: SplitGates, batch: int) -> Fault:
     antibodies = gates.markers.antibodies
     is_affected = any(gates.markers.verdict(channel, batch) != WORKS for channel in gates.channels)
     if antibodies is None or batch not in antibodies.faint_batches or not is_affected:
+        return fault
+    if fault.topic == FAILED_ANTIBODY:  # one that fails in every batch is a fault of its own
+        channel = gates.markers.channels[parse_marker(fault.marker)]
+        if all(
+            gates.markers.verdict(channel, other) not in (WORKS, FAINT)
+            for other, at in enumerate(channel.columns)
+            if at >= 0
+        ):
+            return fault
+    elif fault.topic not in ("Weak marker", "Batch difference", "Doubtful sibling"):
         return fault
     return fault._replace(topic=FAINT_BATCH, reason=f"the batch is faintly stained, and {fault.reason}")

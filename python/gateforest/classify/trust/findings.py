@@ -10,13 +10,13 @@ from ...hierarchy import Hierarchy
 from ...language import edit_line
 from ...progress import Progress
 from ...tables import Row, table
-from .faults import FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET
+from .faults import CONTRADICTED, FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET
 from .left_over import FEW_CELLS, SLIGHT_SHARE
 from .verdicts import ABSENT, DOUBTFUL, SOUND, UNTESTED
 
 WARNING, NOTE = "warning", "note"
 MOST_SHOWN = 5
-CAUSES = ("Failed stain", FAILED_ANTIBODY, FAINT_BATCH)
+CAUSES = ("Failed stain", FAILED_ANTIBODY, CONTRADICTED, FAINT_BATCH)
 """Faults of the staining. They come before the findings that they may explain."""
 _ALWAYS = (*CAUSES, LOST_SUBSET, "Vanished subset", "Unassigned cells", "Unassigned droplets", "Unmeasured")
 """Warnings however many worse ones there are."""
@@ -26,6 +26,7 @@ _BY_MARKER = (
     "Unmeasured",
     "Failed stain",
     FAILED_ANTIBODY,
+    CONTRADICTED,
     "Vanished subset",
 )
 _BY_SPLIT = ("Unassigned cells", "Untrained split", "Overlapping gates", "Batch difference")
@@ -57,7 +58,7 @@ def advice_of(row: Any) -> str:
 def findings(judged: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
     """Warnings come first. Among them, lost subsets lead, then the `CAUSES`, and then most cells at stake."""
     found = table("severity topic node cells:i message", _by_cause(judged, hierarchy))
-    found["urgency"] = 2 * (found["topic"] == LOST_SUBSET) + found["topic"].isin(CAUSES)
+    found["urgency"] = pd.Index([*reversed(CAUSES), LOST_SUBSET]).get_indexer(found["topic"])
     order = ["severity", "urgency", "cells"]
     return found.sort_values(order, ascending=False, kind="stable", ignore_index=True).drop(columns="urgency")
 
@@ -93,27 +94,27 @@ def _by_cause(judged: pd.DataFrame, hierarchy: Hierarchy) -> Iterator[Row]:
     total = max(at_top["cells"].sum(), at_top["stake"].max()) if len(at_top) else 0
     for (topic, _), rows in faults[~stuck].groupby([topics, cause], sort=False):
         rows = rows.sort_values(["verdict", "stake"], ascending=False, kind="stable")
-        stake = _cells_at_stake(rows, hierarchy)
+        stake = _total(rows, "stake", hierarchy)
         # A hierarchy for a whole species lists types that a sample may well lack.
         unexpected = rows["subset"][(rows["verdict"] == DOUBTFUL) | (not hierarchy.species)]
         nowhere = unexpected.isin(_without_cells(judged)).any()
         large = stake >= SLIGHT_SHARE * total or (topic in _ALWAYS and stake >= FEW_CELLS)
         serious = nowhere or topic == LOST_SUBSET or (large and topic not in ("Few cells", UNTESTED))
-        message = _message(rows, stake, hierarchy, several_batches=judged["batch"].nunique() > 1)
+        message = _message(rows, hierarchy, several_batches=judged["batch"].nunique() > 1)
         yield WARNING if serious else NOTE, topic, rows["node"].iloc[0], stake, message
 
 
-def _cells_at_stake(rows: pd.DataFrame, hierarchy: Hierarchy) -> int:
+def _total(rows: pd.DataFrame, column: str, hierarchy: Hierarchy) -> int:
     """A subset's cells count once, also where one above it has the same fault."""
     listed = set(zip(rows["subset"], rows["batch"], strict=True))
     return sum(
-        stake
-        for node, batch, stake in zip(rows["node"], rows["batch"], rows["stake"], strict=True)
+        cells
+        for node, batch, cells in zip(rows["node"], rows["batch"], rows[column], strict=True)
         if not any((above.name, batch) in listed for above in hierarchy.path(node))
     )
 
 
-def _message(rows: pd.DataFrame, stake: int, hierarchy: Hierarchy, *, several_batches: bool) -> str:
+def _message(rows: pd.DataFrame, hierarchy: Hierarchy, *, several_batches: bool) -> str:
     """`rows` have one cause, and the first is the worst."""
     lead = next(rows.itertuples())
 
@@ -121,13 +122,13 @@ def _message(rows: pd.DataFrame, stake: int, hierarchy: Hierarchy, *, several_ba
         return f" in {listing(batches.unique(), 3)}" * several_batches
 
     affected = f"{listing(rows['subset'].unique(), 6)}{where(rows['batch'])} may be wrong"
-    affected += f" ({stake:,} cells)" * (stake > 1)
-    if lead.topic == FAILED_ANTIBODY:
+    affected += f" ({cells:,} cells)" if (cells := _total(rows, "cells", hierarchy)) > 1 else ""
+    if lead.topic in (FAILED_ANTIBODY, CONTRADICTED):
         return f"{lead.reason}. So {affected}. {advice_of(lead)}"
     if lead.topic == FAINT_BATCH:
         batches = rows["batch"].unique()
         cause = f"Batches {listing(batches, 3)} are" if batches[1:].size else f"Batch '{lead.batch}' is"
-        advice = "Compare these subsets only between cells that were stained alike"
+        advice = "Compare their numbers only within a batch, or stop at their parents"
         mended = rows[rows["edit"] != ""].head(1).itertuples()
         edits = "".join(f" For '{row.subset}': {advice_of(row)}" for row in mended)
         return f"{cause} faintly stained. So {affected}. {advice}.{edits}"

@@ -23,7 +23,7 @@ def left_over(
     passes: np.ndarray,
     trained: Trained,
 ) -> Iterator[tuple[int, Fault]]:
-    """Each fault with its number of cells. `choice` is the split's for the batch's `rows`, and `passes` the gates'."""
+    """Each fault with its number of cells. `choice` and `passes` are for the batch's `rows`."""
     if stuck := int(np.isin(choice, [UNMEASURED, UNTRAINED]).sum()):
         yield stuck, stuck_fault(data, gates, batch, rows, choice, trained)
     if (unplaced := np.isin(choice, [STRAY, DOUBT])).sum() >= max(LARGE_SHARE * len(rows), FEW_CELLS):

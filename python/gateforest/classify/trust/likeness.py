@@ -1,4 +1,4 @@
-"""Whether a subset is the same kind of cell in every batch, by the features that its split's gates don't name."""
+"""Whether a subset is the same kind of cell in every batch, by the features outside the gates."""
 
 from itertools import permutations
 
@@ -18,7 +18,7 @@ TELLING_FEATURES, MIN_DIFFERENCE = 20, 0.7
 def likeness(
     data: Normalised, gates: SplitGates | None, rows: np.ndarray, choice: np.ndarray
 ) -> dict[tuple[int, int], tuple[float, int]]:
-    """By batch and subset: how far it differs from a sibling as it does in the other batches, and that sibling.
+    """By batch and subset: how far it differs from a sibling as in other batches, and that sibling.
 
     1 is just as there, 0 not at all, and -1 the other way round, as when the two have each other's names. The
     sibling is the one for which this is lowest. What shifts a whole batch cancels out.
@@ -36,17 +36,32 @@ def likeness(
     profiles = np.full((len(data.cells.batches), width, means.shape[1]), np.nan, np.float32)
     profiles[*np.transpose(keys)] = means
     can_vouch = np.array([_has_sound_markers(gates, batch) for batch in range(len(profiles))])
+    if can_vouch[np.unique(batches)].sum() == 0:
+        can_vouch[:] = True
     found: dict[tuple[int, int], tuple[float, int]] = {}
-    for subset, sibling in permutations(range(width), 2):
-        has_both = np.flatnonzero(~np.isnan(profiles[:, [subset, sibling], :1]).any(axis=(1, 2)))
-        differences = profiles[has_both, subset] - profiles[has_both, sibling]
-        for batch, here in zip(has_both.tolist(), differences, strict=True):
-            if not (is_other := can_vouch[has_both] & (has_both != batch)).any():
-                continue
-            usual = differences[is_other].mean(axis=0)
-            telling = np.argsort(-np.abs(usual))[:TELLING_FEATURES]
-            if (size := usual[telling] @ usual[telling]) >= MIN_DIFFERENCE**2:
-                agreement = float(here[telling] @ usual[telling] / size), sibling
+    for batch in np.unique(batches).tolist():
+        here, others = (
+            profiles[batch],
+            np.ma.masked_invalid(profiles[can_vouch & (np.arange(len(profiles)) != batch)]),
+        )
+        if not len(others) or not means.shape[1]:
+            continue
+        usual = others.mean(axis=0).filled(np.nan)
+        is_here, is_usual = (~np.isnan(table[:, 0]) for table in (here, usual))
+        for subset, sibling in permutations(np.flatnonzero(is_usual).tolist(), 2):
+            # The batch's own shift shows in the sibling, or else in the other subsets that all batches have.
+            anchors = (
+                [sibling] if is_here[sibling] else np.setdiff1d(np.flatnonzero(is_here & is_usual), subset)
+            )
+            difference = (others[:, subset] - others[:, sibling]).mean(axis=0).filled(0)
+            telling = np.argsort(-np.abs(difference))[:TELLING_FEATURES]
+            if (
+                is_here[subset]
+                and len(anchors)
+                and (size := difference[telling] @ difference[telling]) >= MIN_DIFFERENCE**2
+            ):
+                offset = here[subset] - np.median((here - usual)[anchors], axis=0) - usual[sibling]
+                agreement = float(offset[telling] @ difference[telling] / size), sibling
                 found[batch, subset] = min(agreement, found.get((batch, subset), agreement))
     return found
 

@@ -16,25 +16,39 @@ from ...data.normalised import evenly
 from ...data.screened import Screened
 from ...hierarchy import Gate, Marker, Subset, marker_terms
 from ...tables import Row
-from ..antibodies import DEAD, SUSPECT
+from ..antibodies import DEAD, SUSPECT, WORKS
+from ..contradictions import contradictions
 from ..gating import MarkerValues, SplitGates
+from ..gating.reduction import plain, wanted_positive, without
 from ..outcome import DOUBLET, LOW_QUALITY, UNMEASURED, UNTRAINED, Outcome
-from .evidence import Evidence, f1, weigh
-from .faults import LOST_SUBSET, Fault, Trained, antibody_fault, failed_markers, in_faint_batch, with_stand_in
+from .evidence import MIN_OTHERS, Evidence, f1, weigh
+from .faults import (
+    CONTRADICTED,
+    FAILED_ANTIBODY,
+    FAINT_BATCH,
+    LOST_SUBSET,
+    Fault,
+    Trained,
+    antibody_fault,
+    failed_markers,
+    in_faint_batch,
+    with_stand_in,
+)
 from .left_over import FEW_CELLS, LARGE_SHARE, left_over, stuck_fault
 from .likeness import likeness
 
 SOUND, DOUBTFUL, ABSENT = "sound", "doubtful", "absent"
 UNTESTED = "Untested"
 CELLS_TO_RULE_OUT, MOST_CELLS, BY_CHANCE = 100, 3000, 0.0005
-MIN_CONTRAST, MIN_EXPECTED = 0.85, 0.93
+MIN_CONTRAST, MIN_EXPECTED = 0.8, 0.93
 """The least F1: from the markers alone, and by the probabilities."""
-MIN_OTHERS, MIN_LIKENESS = 0.7, 0.15
-"""The least AUROC from all other features, and the least `likeness` to the other batches."""
+MIN_LIKENESS = 0.15
 MAX_LOST, MAX_FAILING = 0.15, 0.5
 """For each labelled cell: how many gated ones may end elsewhere, and how many labelled ones fail the gate."""
-MAX_TAKEN_IN = 0.15
-"""The share of a subset that may be cells of a doubtful sibling."""
+LOST_FOR_EACH_AT_BORDER = 5
+MAX_TAKEN_IN, MAX_TAKEN_IN_UNSEEN, CLEAR_OTHERS = 0.15, 0.03, 0.9
+"""The share of a subset that the markers may give to a doubtful sibling. Where other features don't confirm
+the subset with this AUROC, more of the sibling's cells may have lost their markers, and it is the second."""
 
 
 def judge_set_aside(data: Screened, root: Subset, codes: np.ndarray) -> Iterator[Row]:
@@ -165,8 +179,13 @@ class _Batch:
         )
 
     def at_stake(self, k: int, fault: Fault) -> int:
-        missing = {"Vanished subset": self.expected(k), LOST_SUBSET: self.caught[:, k].sum()}
-        return max(self.sizes[k], missing.get(fault.topic, 0))
+        if fault.topic == LOST_SUBSET:
+            return self.caught[:, k].sum()
+        may_lack_cells = (
+            fault.topic in ("Vanished subset", FAILED_ANTIBODY, FAINT_BATCH)
+            and self.sizes[k] < self.expected(k) / 4
+        )
+        return self.expected(k) if may_lack_cells else self.sizes[k]
 
     def faults(self) -> list[Fault]:
         """Each subset's first fault. One without any may still share that of a sibling."""
@@ -174,12 +193,16 @@ class _Batch:
         found = [fault if fault.topic else self._taken_in(k, found) for k, fault in enumerate(found)]
         if self.gates is None:
             return found
-        by_stain = ("Weak marker", "Batch difference", "Doubtful sibling")
-        return [in_faint_batch(f, self.gates, self.number) if f.topic in by_stain else f for f in found]
+        return [in_faint_batch(fault, self.gates, self.number) for fault in found]
 
     def rules_out(self, k: int) -> bool:
         """Whether the gate would catch hardly a cell, even with every marker that may have failed."""
         if self.gates is None or self.sizes[k] or self.sizes.sum() < CELLS_TO_RULE_OUT:
+            return False
+        if any(
+            self.gates.markers.verdict(channel, self.number) in (DEAD, SUSPECT)
+            for channel in self.gates.channels
+        ):
             return False
         possible = self.gates.passing_if_positive(self.rows, self.gates.unproven(self.number))[:, k]
         return bool(
@@ -195,6 +218,8 @@ class _Batch:
             return stuck_fault(self.of.data, self.gates, self.number, self.rows, self.choice, self.of.trained)
         if self.gates and (fault := antibody_fault(self.gates, k, self.number, bool(size >= FEW_CELLS))):
             return fault
+        if fault := self._contradicted.get(self.of.split.children[k].name):
+            return fault
         if caught >= FEW_CELLS / 2 and size < caught / 4:
             return self._lost(k)
         least = self.expected(k) * (LARGE_SHARE if size >= FEW_CELLS else 1 / 4)
@@ -205,6 +230,17 @@ class _Batch:
                 "Few cells", "", "it has too few cells to judge", "Draw no conclusion from it alone."
             )
         return self._weakness(k, self.of.evidence.get((self.number, k), Evidence()))
+
+    @cached_property
+    def _contradicted(self) -> dict[str, Fault]:
+        found = {}
+        for one in reversed(contradictions(self.gates, self.number) if self.gates else []):
+            gate = one.subset.gate and without(one.subset.gate, one.term)
+            edit = str(gate) if gate and plain(gate) == gate else ""
+            found[one.subset.name] = Fault(
+                CONTRADICTED, str(one.term.marker), one.reason, f"Drop {one.term}.", edit
+            )
+        return found
 
     def _lost(self, k: int) -> Fault:
         elsewhere = self.choice[self.caught[:, k] & (self.choice != k)]
@@ -242,7 +278,7 @@ class _Batch:
         is_labelled, names, marker = self.choice == k, self.of.names, evidence.marker
         agreement, sibling = self.of.likeness.get((self.number, k), (np.nan, -1))
         if agreement < MIN_LIKENESS:
-            reason = f"by the features outside the gates, it does not differ from {names[sibling]} as in other batches"
+            reason = f"outside the gates, it does not differ from {names[sibling]} as in other batches"
             return Fault(
                 "Batch difference", "", reason, "Compare the batches in the antibody and threshold plots."
             )
@@ -267,7 +303,7 @@ class _Batch:
             )
         if f1(is_labelled, np.nan_to_num(self.of.decided.probabilities[self.at, k])) < MIN_EXPECTED:
             return self._weak(k, marker, "many of its cells have a low probability")
-        if evidence.alone:
+        if evidence.alone and not (self.sizes[k] == self.sizes.max() and self._has_bound_antibody(k)):
             reason = "the sample seems sorted, so nothing shows what negative cells look like"
             return Fault("Sorted sample", "", reason, "Classify it together with an unsorted sample.")
         if self.gates is None:
@@ -277,6 +313,13 @@ class _Batch:
             reason = "its batch is too small, or lacks the markers, to be tested on its own"
             return Fault(UNTESTED, "", reason, "Look at its gate's plots.")
         return Fault()
+
+    def _has_bound_antibody(self, k: int) -> bool:
+        """Whether the panel's background shows a sorted subset to be positive, as no other cells can."""
+        assert self.gates is not None
+        markers = self.gates.markers
+        channels = (markers.channels[marker] for marker in wanted_positive(self.gates.gates[k]))
+        return any(c.modality == PROTEIN and markers.verdict(c, self.number) == WORKS for c in channels)
 
     def _weak(self, k: int, marker: Marker | None, reason: str) -> Fault:
         if self.gates is None or marker is None:
@@ -289,16 +332,25 @@ class _Batch:
 
     def _taken_in(self, k: int, faults: list[Fault]) -> Fault:
         """Cells that a doubtful sibling has lost go to the subset that is most like it."""
+        is_unconfirmed = self.of.evidence.get((self.number, k), Evidence()).others < CLEAR_OTHERS
+        allowed = MAX_TAKEN_IN_UNSEEN if is_unconfirmed else MAX_TAKEN_IN
         for sibling, fault in enumerate(faults):
             evidence = self.of.evidence.get((self.number, sibling), Evidence())
             if fault.topic in ("", "Few cells", UNTESTED, "Sorted sample") or evidence.rival != k:
                 continue
-            if (
-                max(self.expected(sibling), self.sizes[sibling]) * evidence.overlap
-                >= MAX_TAKEN_IN * self.sizes[k]
-            ):
+            # Where other batches have more of the sibling, more may be lost than lie at the border.
+            at_border, missing = (
+                self.sizes[sibling] * evidence.overlap,
+                self.expected(sibling) - self.sizes[sibling],
+            )
+            if np.clip(missing, at_border, LOST_FOR_EACH_AT_BORDER * at_border) >= allowed * self.sizes[k]:
                 reason = f"it may hold cells of {self.of.names[sibling]}, which is doubtful"
-                return Fault("Doubtful sibling", "", reason, f"See {self.of.names[sibling]}.")
+                return Fault(
+                    "Doubtful sibling",
+                    "",
+                    reason,
+                    f"Mend {self.of.names[sibling]}, or count the two together.",
+                )
         return Fault()
 
     def _strictest(self, k: int, rows: np.ndarray) -> Gate:

@@ -127,10 +127,11 @@ subsets:
     ontology: CL:0000784
     gate: (CD303+ | CD123+) optional(CD304+, HLA-DR+, CD11c-, CD3-, CD19-, CD34-)
     genes: atleast(2, LILRA4+, CLEC4C+, IL3RA+) optional(CD3D-, MS4A1-, FCN1-)
+  # Endothelial and stromal cells have CD34 too, and some NK cells have SPINK2.
   Progenitor:
     ontology: CL:0008001
-    gate: CD34+ optional(CD3-, CD19-, CD14-, CD11c-)
-    genes: (CD34+ | SPINK2+) optional(CD3D-, MS4A1-, FCN1-)
+    gate: CD34+ optional(CD3-, CD19-, CD14-, CD11c-, CD146-, Podoplanin-)
+    genes: (CD34+ | SPINK2+) optional(CD3D-, MS4A1-, FCN1-, NKG7-)
   Erythroid:
     ontology: CL:0000764
     gate: CD235a+ optional(CD45-, CD3-, CD14-, CD19-)

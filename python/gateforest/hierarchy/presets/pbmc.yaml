@@ -86,7 +86,7 @@ subsets:
         genes: FCGR3A- (XCL1+ | GZMK+)
   Myeloid:
     ontology: CL:0000766
-    gate: (CD14+ | CD33+ | CD11c+ | rna:CST3+) optional(CD3-, CD19-, CD56-)
+    gate: (CD14+ | CD33+ | CD11c+ | CD163+ | rna:CST3+) optional(CD3-, CD19-, CD56-)
     genes: atleast(2, LYZ+, CST3+, FCN1+, AIF1+) optional(AIF1+ | FCER1G+, CD3D-, MS4A1-, LILRA4-)
     subsets:
       Monocyte:
@@ -119,10 +119,11 @@ subsets:
     ontology: CL:0000784
     gate: (CD303+ | CD123+) optional(CD304+, HLA-DR+, CD11c-, CD3-, CD19-)
     genes: atleast(2, LILRA4+, CLEC4C+, IL3RA+) optional(CD3D-, MS4A1-, FCN1-)
+  # Endothelial and stromal cells have CD34 too, and some NK cells have SPINK2.
   Progenitor:
     ontology: CL:0008001
-    gate: CD34+ optional(CD3-, CD19-, CD14-, CD11c-)
-    genes: (CD34+ | SPINK2+) optional(CD3D-, MS4A1-, FCN1-)
+    gate: CD34+ optional(CD3-, CD19-, CD14-, CD11c-, CD146-, Podoplanin-)
+    genes: (CD34+ | SPINK2+) optional(CD3D-, MS4A1-, FCN1-, NKG7-)
   # By their genes, since platelets stick to other cells and lend them CD41.
   Platelet:
     ontology: CL:0000233

@@ -8,6 +8,7 @@ from . import cells, conditions, counts, features, ridges
 _DRAWINGS = {
     "outline": counts.outline,
     "heatmap": counts.heatmap,
+    "antibodies": counts.antibodies,
     "composition": counts.composition,
     "calibration": counts.calibration,
     "panels": counts.sorting,

@@ -1,6 +1,7 @@
 """Plots of cell counts and shares."""
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -78,6 +79,27 @@ def heatmap(figure: Figure, plot: Plot) -> None:
     bar = figure.colorbar(mesh, location="top", label=plot.legend, shrink=2.2 / width, aspect=28, pad=0.01)
     bar.ax.xaxis.set_major_formatter(PercentFormatter(1))
     bar.outline.set_linewidth(0)
+
+
+def antibodies(figure: Figure, plot: Plot) -> None:
+    """A tile stays white where a batch's panel lacks the antibody."""
+    groups, batches = plot.table.groupby("panel"), list(plot.batches["batch"])
+    width = left_margin(plot.table["antibody"], batches) + 0.22 * len(batches) + 0.2
+    height = LINE * max(plot.rows, len(plot.palette)) + 0.8 * width_of(batches) + 0.3
+    margin = swatch_width(plot.palette, len(plot.palette)), 0
+    for axes, (_, tiles) in zip(
+        panels(figure, len(groups), (width, height), len(groups), margin), groups, strict=True
+    ):
+        lefts, colours = tiles["batch"].map(batches.index) - 0.46, tiles["verdict"].map(plot.palette)
+        corners = np.c_[lefts, tiles["row"] - 0.44][:, None] + np.array(
+            [[0, 0], [0.92, 0], [0.92, 0.88], [0, 0.88]]
+        )
+        axes.add_collection(PolyCollection(list(corners), facecolors=list(colours), linewidths=0))
+        name_rows(axes, tiles.drop_duplicates("row")["antibody"])
+        name_columns(axes, batches)
+        axes.set_ylim(plot.rows - 0.4, -0.6)
+        axes.spines[:].set_visible(False)
+    swatches(figure, plot.palette, len(plot.palette))
 
 
 def composition(figure: Figure, plot: Plot) -> None:
