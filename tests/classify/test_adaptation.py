@@ -12,7 +12,7 @@ from gateforest.classify.gating.reduction import Reducer
 from gateforest.hierarchy import marker_terms, parse_gate, preset_names
 from mudata import MuData
 
-from benchmarks import presets
+from benchmarks import presets, tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore::gateforest.GateforestWarning")
 
@@ -154,3 +154,25 @@ def test_no_preset_nests_its_functions():
     for name in preset_names():
         for subset in gf.Hierarchy.load(name).subsets:
             assert "first(" not in str(subset.gate) + str(subset.genes)
+
+
+def test_the_preset_labels_the_lungs_myeloid_cells_and_no_stromal_cell_as_a_progenitor(real_data):
+    lung = tasks.stored("lung")
+    gf.tl.classify(lung, "pbmc", trees=10, verbose=False)
+    counts, lineage = (
+        lung.to_df().astype(float).rename(columns=lambda name: name[:-5]),
+        lung.obs["celltype_l1"],
+    )
+    assert np.mean(lineage[(counts["CD163"] > 40) & (counts["EPCAM"] < 10)] == "Myeloid") > 0.85
+    assert (
+        np.mean(lineage[(counts["CD34"] > 30) & (counts[["MCAM", "PDPN"]].max(axis=1) > 20)] == "Progenitor")
+        < 0.01
+    )
+
+
+def test_nk_cells_that_no_marker_finds_stay_unlabelled(real_data):
+    data = tasks.read_folder("pbmc5k")
+    data = data[:, ~data.var_names.str.match("CD56|CD335|GNLY|KLRF1|KLRD1|NCAM1")].copy()
+    gf.tl.classify(data, "pbmc", trees=10, verbose=False)
+    labels = data.obs["celltype_l1"][data.obs["reference"] == "NK"]
+    assert np.mean(labels == "Unassigned") > 0.9 and np.mean(labels == "Progenitor") < 0.01

@@ -1,5 +1,6 @@
 """Doublets, empty droplets and cells that took up no stain."""
 
+import gateforest as gf
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +10,9 @@ from gateforest.classify.forest.calibration import GRID
 from gateforest.classify.registration import register
 from pandas.testing import assert_frame_equal
 
+from benchmarks import tasks, trials
 from tests.classify.blood import HIERARCHY, blood
+from tests.entry_points.running import LINEAGES
 from tests.tables import Trained, cells_of, stain
 
 
@@ -102,3 +105,31 @@ def test_a_batch_of_unbound_antibody_gets_no_label_and_is_named():
     assert run.share("Unassigned", "empty") == 1
     assert "staining failed in 'second'" in run.warnings
     assert run.share("NK", "NK") > 0.97
+
+
+@pytest.mark.filterwarnings("ignore::gateforest.GateforestWarning")
+@pytest.mark.parametrize("trial", ["small_cells", "large_cells"])
+def test_cells_that_plainly_bind_an_antibody_are_cells_whatever_their_size(trial):
+    simulated = gf.datasets.simulate(800, batches=1)
+    genes, antibodies = (simulated[name].to_df().astype(float) for name in ("rna", "prot"))
+    data = tasks.assemble(
+        np.c_[genes, antibodies],
+        genes.columns,
+        antibodies.columns,
+        simulated.obs.assign(study="", reference=""),
+    )
+    gates = gf.Hierarchy.from_text(LINEAGES)
+    holds, figure = trials.TRIALS[trial](data, gates)
+    assert holds, figure
+
+
+@pytest.mark.filterwarnings("ignore::gateforest.GateforestWarning")
+@pytest.mark.parametrize(("task", "subset"), [("marrow", "Prog_RBC"), ("flowsom", "NK T"), ("mibi", None)])
+def test_real_cells_are_neither_empty_nor_doublets(real_data, task, subset):
+    data = tasks.SCORED[task]()[:4000].copy()
+    gates = tasks.hierarchy(task)
+    tasks.classify(
+        data, gates.remove_subsets(s.name for top in gates.root.children for s in top.children), trees=10
+    )
+    chosen = data.obs.get("authors", data.obs["reference"]) == subset if subset else slice(None)
+    assert data.obs["celltype_status"][chosen].isin(["low quality", "doublet"]).mean() <= 0.03

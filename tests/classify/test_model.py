@@ -94,8 +94,8 @@ def test_a_wrong_model_with_a_right_checksum_is_refused(run, seed):
 
 def test_a_newer_model_asks_for_an_upgrade(run):
     form = run.model.to_form()
-    with pytest.raises(GateforestError, match=r"format 3.*Upgrade"):
-        Model.from_form(form | {"manifest": form["manifest"].replace('"format":2', '"format":3', 1)})
+    with pytest.raises(GateforestError, match=r"format 4.*Upgrade"):
+        Model.from_form(form | {"manifest": form["manifest"].replace('"format":3', '"format":4', 1)})
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from gateforest.cli import main
+from gateforest.names.antibodies import is_isotype
 from matplotlib import pyplot
 
 from benchmarks import states as benchmark
@@ -85,3 +86,14 @@ def test_a_mistake_in_a_state_is_named_with_its_line(states, message):
 
 def test_interferon_genes_find_the_stimulated_cells(real_data):
     assert benchmark.agreement() >= 0.95
+
+
+def test_a_state_holds_wherever_the_same_term_passed_and_a_control_is_hardly_ever_positive():
+    data = gf.datasets.simulate(800)
+    control = next(name for name in data["prot"].var_names if is_isotype(name))
+    states = f"states: {{cd3: {{gate: CD3+, within: [T]}}, control: '\"{control}\"+'}}"
+    gf.tl.classify(data, gf.Hierarchy.from_text(LINEAGES + states), **QUICK)
+    assert data.obs["celltype_is_cd3"][
+        (data.obs["celltype_gated"] == "T") & (data.obs["celltype"] == "T")
+    ].all()
+    assert data.obs["celltype_is_control"].mean() <= 0.02

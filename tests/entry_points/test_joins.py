@@ -93,3 +93,18 @@ def test_in_mmochis_table_a_batch_beats_a_split_and_absent_batches_are_skipped(d
     found = model.thresholds.query("node == 'root' and marker == 'CD3'").set_index("batch")["positive"]
     assert found.to_dict() == {"batch1": 1.5, "batch2": 2.5}
     assert "no batch 'gone'" in classify.warnings
+
+
+def test_a_cell_type_or_a_count_of_features_is_not_taken_for_a_staining_batch(one_batch):
+    data = layouts.in_obsm(one_batch)
+    is_sticky = (data.obs["truth"] == "Monocyte").to_numpy()
+    data.obsm["protein"] = data.obsm["protein"] * np.where(is_sticky, 6, 1)[:, None]
+    classify(data, LINEAGES)
+    assert "stained apart" not in classify.warnings
+    is_deep = np.arange(800) >= 400
+    data.obsm["protein"], data.obs["nFeature_ADT"] = (
+        data.obsm["protein"] * (1 + 5 * is_deep)[:, None],
+        16 + is_deep,
+    )
+    classify(data, LINEAGES)
+    assert "nFeature_ADT" not in classify.warnings

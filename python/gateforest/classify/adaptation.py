@@ -159,7 +159,9 @@ class _Panel:
 
     def passed_over(self, gates: dict[str, Gate]) -> list[str]:
         return [
-            f"{marker} (replaced by {self.stand_ins[marker]})" if marker in self.stand_ins else str(marker)
+            f"{marker} (replaced by {self.stand_ins[marker]})"
+            if self.stand_ins.get(marker) in _used(gates)
+            else str(marker)
             for marker in self.faint
             if marker not in _used(gates)
         ]
@@ -180,7 +182,12 @@ class _Panel:
         return [f"{title}: {_names(names)}." for title, names in lists.items() if names]
 
     def choices(self, subset: Subset) -> Gate:
-        return with_markers(_choices(subset), self.stand_ins)
+        """With stand-ins only if the subset's antibody gate can't do without them."""
+        working = replace(
+            self.reduce, usable=lambda marker: self.reduce.usable(marker) and marker not in self.faint
+        )
+        is_enough = subset.gate and working(any_measured(subset.gate))
+        return _choices(subset) if is_enough else with_markers(_choices(subset), self.stand_ins)
 
     def _stand_in(self, marker: Marker) -> Marker | None:
         """Another antibody, spelt as the hierarchy spells it if it names it."""

@@ -61,9 +61,7 @@ def learn_doublets(
     The forest's last class is the doublets. In place of a calibration, it keeps the share of unseen sums that
     got less than each vote.
     """
-    if RNA not in run.data.cells.modalities and not (
-        PROTEIN in run.data.cells.modalities and run.data.is_counts(PROTEIN)
-    ):
+    if not run.data.are_droplets:
         return None  # intensities don't add up, and in tissue, cells that touch would pass for doublets
     if gates is not None and not any(gates.channel(term).modality in (RNA, PROTEIN) for term in gates.terms):
         return None  # a sum says nothing of size or shape

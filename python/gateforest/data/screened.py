@@ -70,6 +70,11 @@ class Screened(Normalised):
         return np.all(list(faint.values()), axis=0)
 
     @property
+    def are_droplets(self) -> bool:
+        """Whether the data is sequenced, as opposed to intensities from cytometry or imaging."""
+        return RNA in self.cells.modalities or self._has_counts(PROTEIN)
+
+    @property
     def usable(self) -> np.ndarray:
         """The cells that may shape a model: neither empty nor external."""
         return self.standard & ~self.empty
@@ -77,6 +82,8 @@ class Screened(Normalised):
     @cached_property
     def low_quality(self) -> np.ndarray:
         """The empty droplets, apart from cells that no measurement covers."""
+        if not self.are_droplets:
+            return np.zeros(len(self.cells), dtype=bool)
         counted = [m for name, m in self.cells.modalities.items() if name in (RNA, PROTEIN)]
         return self.empty & np.any([m.panels.any(axis=1)[m.panel] for m in counted], axis=0)
 

@@ -20,7 +20,11 @@ MIN_PRECISION, MIN_RECALL, MIN_CELLS = 0.95, 0.8, 30
 
 
 def estimate_failed_stains(markers: MarkerValues) -> None:
-    if (registration := markers.registration) is None or len(registration.features) < MIN_PANEL:
+    if (
+        (registration := markers.registration) is None
+        or not markers.antibodies
+        or len(registration.features) < MIN_PANEL
+    ):
         return
     for channel in markers.values:
         if channel.modality == PROTEIN and channel.found:

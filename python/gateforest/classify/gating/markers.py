@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ...data.normalised import evenly
 from ...errors import GateforestError, listing
 from ...hierarchy import Compare, Hierarchy, Marker, Sign
 from ...names.matching import unwanted
-from ..antibodies import WORKS, check_antibodies
+from ..antibodies import WORKS, Antibodies, check_antibodies
 from ..registration import Registration
 from ..registration.axis import Axis
 from ..registration.registration import SAMPLE_CELLS
@@ -44,7 +44,7 @@ class MarkerValues:
         wanted = list(dict.fromkeys(channels[m] for m in self.markers if channels[m].modality != META))
         self.values = dict(zip(wanted, self._read(wanted), strict=True))
         self._usable = fitted.copy()
-        self.antibodies = check_antibodies(registration.data) if registration else None
+
         self.dead = {
             channel
             for channel, values in self.values.items()
@@ -59,6 +59,10 @@ class MarkerValues:
             cache(self._rows),
         )
         self._metadata_truth = cache(self._compare_metadata)
+
+    @cached_property
+    def antibodies(self) -> Antibodies | None:
+        return check_antibodies(self.registration.data) if self.registration else None
 
     def batch_rows(self, batch: int) -> np.ndarray:
         return np.flatnonzero(self.fitted & (self.data.batch == batch))

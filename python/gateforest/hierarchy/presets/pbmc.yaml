@@ -86,7 +86,7 @@ subsets:
         genes: FCGR3A- (XCL1+ | GZMK+)
   Myeloid:
     ontology: CL:0000766
-    gate: (CD14+ | CD33+ | CD11c+ | CD163+ | rna:CST3+) optional(CD3-, CD19-, CD56-)
+    gate: (CD14+ | CD33+ | CD11c+ | CD163+ | rna:CST3+) optional(CD3-, CD19-, CD56-, CD326-)
     genes: atleast(2, LYZ+, CST3+, FCN1+, AIF1+) optional(AIF1+ | FCER1G+, CD3D-, MS4A1-, LILRA4-)
     subsets:
       Monocyte:
