@@ -10,7 +10,7 @@ from ...names.matching import unwanted
 from ..antibodies import DEAD, SUSPECT
 from ..gating import SplitGates
 
-MIN_CELLS, PROFILE_CELLS = 20, 200
+MIN_CELLS, PROFILE_CELLS = 20, 100
 TELLING_FEATURES, MIN_DIFFERENCE = 20, 0.7
 """Two subsets are compared on the features that part them best, if those differ this much in all, in logs."""
 
