@@ -5,8 +5,8 @@ import gateforest as gf
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from gateforest.analysis.conditions.abundance import share_change
 from gateforest.analysis.conditions.design import Design
-from gateforest.analysis.conditions.testing import abundance_change
 from scipy.stats import false_discovery_control
 
 from . import tasks
@@ -72,10 +72,33 @@ def false_shifts(
     for _ in range(runs):
         scatter = rng.normal(0, np.repeat(spreads, sizes)[:, None], (len(treated), subsets))
         counts = rng.poisson(800 * rng.dirichlet(np.full(subsets, 2)) * np.exp(scatter))
-        found += (
-            false_discovery_control(abundance_change(counts, counts.sum(axis=1), design).p_value).min() < 0.05
-        )
+        totals = np.broadcast_to(counts.sum(axis=1, keepdims=True), counts.shape)
+        found += false_discovery_control(share_change(counts, totals, design).p_value).min() < 0.05
     return found / runs
+
+
+def with_ambient_rna(data: ad.AnnData, share: float, seed: int = 0) -> ad.AnnData:
+    """Each treated cell gains that share of a usual cell's RNA, drawn from the sum of all cells."""
+    is_gene = (data.var["feature_types"] == tasks.GENE).to_numpy()
+    profile = np.ravel(data.X.sum(axis=0)) * is_gene
+    added = share * np.median(data.X @ is_gene) * profile / profile.sum()
+    is_treated = (data.obs["condition"] == "treated").to_numpy()
+    gained = np.random.default_rng(seed).poisson(np.outer(is_treated, added))
+    return ad.AnnData(data.X + sp.csr_matrix(gained, dtype=np.float32), obs=data.obs, var=data.var)
+
+
+def with_few_cells(source: ad.AnnData, seed: int, sizes: tuple[int, int] = (250, 12)) -> ad.AnnData:
+    """The monocytes, dealt out to five samples of each size."""
+    donor = np.repeat(np.arange(10), np.repeat(sizes, 5))
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(source.obs["reference"] == RESPONDING))
+    data = source[rows[: len(donor)]].copy()
+    data.obs = data.obs.assign(donor=donor, condition=np.where(donor < 5, "control", "treated"))
+    return data
+
+
+def findings(data: ad.AnnData) -> pd.DataFrame:
+    found = gf.tl.compare_conditions(data, "reference", condition="condition", sample="donor", verbose=False)
+    return found.features.query("differential")
 
 
 def covid() -> ad.AnnData:
@@ -107,6 +130,9 @@ def main(_: list[str], runs: int = 10) -> None:
         for response in (True, False)
     }
     print(pd.DataFrame(means).round(2).to_string())
+    nulls = (experiment(source, seed, paired=False, response=False)[0] for seed in range(runs))
+    print("False features with 5% ambient RNA:", [len(findings(with_ambient_rna(n, 0.05))) for n in nulls])
+    print("And with 250 cells against 12:", [len(findings(with_few_cells(source, s))) for s in range(runs)])
     for sizes, spreads in (
         ((12, 4), (0.3, 0.6)),
         ((8, 8), (0.3, 0.3)),

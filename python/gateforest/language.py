@@ -32,3 +32,8 @@ def edit_line(subset: str, gate: str, parent: str | None = None) -> str:
         return f"hierarchy <- {call}"
     call = f"set_gate({arguments})" if parent is None else f"add_subset({arguments}, parent={above})"
     return f"hierarchy = hierarchy.{call}"
+
+
+def suggest_call() -> str:
+    """In brackets, to follow the advice to ask for edits."""
+    return {PYTHON: " (gf.tl.suggest)", R: " (SuggestGates)", FILE: ""}[_CURRENT.get()]

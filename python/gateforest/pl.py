@@ -232,7 +232,7 @@ def composition(
 ) -> Figure:
     """Each sample's share of each subset, grouped by the column `condition` if you name one.
 
-    `gateforest.tl.composition` gives the counts.
+    The bars add up to all cells. `gateforest.tl.composition` gives the shares of each parent.
     """
     return _drawn(plots.composition(view(data, key), sample, level, condition), ax)
 
@@ -255,7 +255,7 @@ def panels(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
 def abundance(
     found: Comparison, subsets: str | Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Figure:
-    """Each sample's share of each subset, by condition, from `gateforest.tl.compare_conditions`."""
+    """Each sample's shares by condition, from `gateforest.tl.compare_conditions`. Shapes mark the batches."""
     return _drawn(condition_plots.abundance(found.abundance, found.subsets, found.conditions, subsets), ax)
 
 

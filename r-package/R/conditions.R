@@ -14,13 +14,18 @@
 #'   sorted.
 #' @param covariates Further metadata columns to adjust for. A number is fitted as a slope, and anything else
 #'   as groups.
+#' @param of What a subset's abundance is a share of: `"parent"`, which is the default, `"all"` for all cells,
+#'   or the name of a subset.
 #' @return A list that prints as a summary, with the `conditions`, whether they were `paired`, what was
 #'   `adjusted_for`, and:
-#'   * `subsets`: each one's `cells`, the `samples` with enough of them, the number of features `tested` and
-#'     `differential`, `perturbation` from 0 to 1, `share_first`, `share_second`, `abundance_change` in log2,
-#'     `abundance_p_value`, `abundance_p_adjusted`, and its `trust`, with the batches it is `doubtful_in`.
-#'   * `features`: each tested feature's `change`, `p_value` and `p_adjusted`.
-#'   * `abundance`: each sample's `cells` and `share` of each subset.
+#'   * `subsets`, with a row for each subset and for each state in each subset: what it is a share `of`, its
+#'     `cells`, the mean shares `share_first` and `share_second`, their ratio in log2 as `abundance_change`,
+#'     `abundance_p_value`, `abundance_p_adjusted`, and its `trust`, with the batches it is `doubtful_in`. A leaf
+#'     also has the `samples` with enough cells, the number of features `tested` and `differential`, and
+#'     `perturbation` from 0 to 1.
+#'   * `features`: each tested feature's `change`, `p_value` and `p_adjusted`, and whether it is `explained_by`
+#'     ambient RNA or a failed antibody.
+#'   * `abundance`: each sample's `cells`, `total` and `share` of each subset.
 #'   * `pseudobulk`: the summed counts, with a column for each subset and sample.
 #'   * `pseudobulk_samples`: what each of those columns is.
 #' @examplesIf DiagnoseSetup()$ok
@@ -33,9 +38,9 @@
 #' @export
 CompareConditions <- function(object, group.by = NULL, condition, sample, conditions = NULL, batch = NULL,
                               rna = NULL, adt = NULL, layer = NULL, input = NULL, verbose = TRUE,
-                              covariates = NULL) {
+                              covariates = NULL, of = NULL) {
   reticulate::py_require("pylimma") # the core's extra `conditions`
-  check_strings(group.by = group.by)
+  check_strings(group.by = group.by, of = of)
   check_argument(!missing(condition) && is_string(condition), "condition", "the name of a metadata column")
   check_argument(!missing(sample) && is_string(sample), "sample", "the name of the column of donors")
   found <- call_core(
@@ -44,7 +49,7 @@ CompareConditions <- function(object, group.by = NULL, condition, sample, condit
     inputs = pack_inputs(batch, rna, adt, layer, input),
     settings = supplied(
       condition = condition, sample = sample, conditions = as_plain(unname(conditions)),
-      covariates = as_plain(unname(covariates))
+      covariates = as_plain(unname(covariates)), of = of
     ),
     progress = progress_callback(verbose)
   )

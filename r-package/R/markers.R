@@ -38,20 +38,25 @@ BestMarkers <- function(markers, top = 5) {
   data.frame(markers[rows$position, ], row.names = NULL)
 }
 
-#' Count the cells of each subset in each sample
+#' Each subset's share of its parent in each sample
 #'
 #' @inheritParams RankMarkers
 #' @param sample A metadata column. By default, the run's batches.
-#' @param level Count the labels at this depth of the hierarchy, from 1. By default, the deepest.
+#' @param level Go down to this depth of the hierarchy, from 1. By default, to the leaves.
 #' @param condition A metadata column that groups the samples.
-#' @return A data frame of `sample`, `subset`, `cells`, `share` of the sample and `colour`, with a row for
-#'   each zero too.
+#' @inheritParams CompareConditions
+#' @return A data frame of `sample`, `subset` and what it is a share `of`, its `cells` with those below it, the
+#'   `total` of `of`, the `share` and a `colour`. A state has its name in `subset`. These are the shares of
+#'   [CompareConditions()].
 #' @seealso [CompositionPlot()]
 #' @export
-SubsetComposition <- function(object, sample = NULL, level = NULL, key = NULL, condition = NULL) {
-  check_strings(sample = sample, condition = condition)
+SubsetComposition <- function(object, sample = NULL, level = NULL, key = NULL, condition = NULL, of = NULL) {
+  check_strings(sample = sample, condition = condition, of = of)
   level <- as_whole_number(level)
-  unpack_table(call_view("composition", object, key, sample = sample, level = level, condition = condition))
+  unpack_table(call_view(
+    "composition", object, key,
+    sample = sample, level = level, condition = condition, of = of
+  ))
 }
 
 as_count <- function(top) {

@@ -1,7 +1,7 @@
 #' Plot a comparison of conditions
 #'
-#' `AbundancePlot()` shows each sample's share of each subset, by condition. `VolcanoPlot()` shows each
-#' feature's change and p-value. A subset that the trust table doubts says so in its title.
+#' `AbundancePlot()` shows each sample's shares by condition, with a shape for each batch. `VolcanoPlot()`
+#' shows each feature's change and p-value. A doubtful subset says so in its title.
 #'
 #' @param found What [CompareConditions()] returned.
 #' @param subsets The subsets to show. By default all.
@@ -12,14 +12,20 @@ AbundancePlot <- function(found, subsets = NULL) {
   parts <- comparison_tables("abundance", found, "abundance", subsets)
   titles <- parts$table$title[match(seq_len(max(parts$table$panel)), parts$table$panel)]
   grid <- grid_of(length(titles), 5)
+  batches <- as.character(parts$batches$batch)
   plot <- ggplot(parts$table, aes(.data$x, .data$share)) +
-    geom_point(colour = parts$table$colour, size = 1.2) +
-    geom_segment(aes(.data$side - 0.3, xend = .data$side + 0.3, yend = .data$share), parts$means) +
+    geom_point(aes(shape = factor(.data$shape), colour = I(.data$colour)), size = 1.4) +
+    geom_segment(aes(.data$side - 0.35, xend = .data$side + 0.35, yend = .data$share), parts$means) +
+    scale_shape_manual(
+      "Batch",
+      values = c(16, 17, 15, 18, 1, 2, 0, 5), labels = if (length(batches) > 0) batches else waiver(),
+      guide = if (length(batches) > 0) "legend" else "none"
+    ) +
     titled_panels(titles, grid[["columns"]]) +
     scale_x_continuous(NULL, 0:1, labels = shortened(found$conditions, 14), limits = c(-0.6, 1.6)) +
-    scale_y_continuous("Share of the sample's cells", labels = function(y) percent(y, 1), limits = c(0, NA)) +
+    scale_y_continuous("Share of the cells", labels = function(y) sprintf("%g%%", 100 * y), limits = c(0, NA)) +
     plot_theme()
-  sized(plot, 1.9 * grid[["columns"]] + 0.3, 1.9 * grid[["rows"]])
+  sized(plot, 1.7 * grid[["columns"]] + 0.3 + (length(batches) > 0) * key_width(batches, 8), 2 * grid[["rows"]])
 }
 
 #' @rdname AbundancePlot

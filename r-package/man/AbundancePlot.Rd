@@ -20,6 +20,6 @@ VolcanoPlot(found, subsets = NULL, top = NULL)
 A ggplot.
 }
 \description{
-\code{AbundancePlot()} shows each sample's share of each subset, by condition. \code{VolcanoPlot()} shows each
-feature's change and p-value. A subset that the trust table doubts says so in its title.
+\code{AbundancePlot()} shows each sample's shares by condition, with a shape for each batch. \code{VolcanoPlot()}
+shows each feature's change and p-value. A doubtful subset says so in its title.
 }

@@ -16,7 +16,8 @@ CompareConditions(
   layer = NULL,
   input = NULL,
   verbose = TRUE,
-  covariates = NULL
+  covariates = NULL,
+  of = NULL
 )
 }
 \arguments{
@@ -50,16 +51,22 @@ open.}
 
 \item{covariates}{Further metadata columns to adjust for. A number is fitted as a slope, and anything else
 as groups.}
+
+\item{of}{What a subset's abundance is a share of: \code{"parent"}, which is the default, \code{"all"} for all cells,
+or the name of a subset.}
 }
 \value{
 A list that prints as a summary, with the \code{conditions}, whether they were \code{paired}, what was
 \code{adjusted_for}, and:
 \itemize{
-\item \code{subsets}: each one's \code{cells}, the \code{samples} with enough of them, the number of features \code{tested} and
-\code{differential}, \code{perturbation} from 0 to 1, \code{share_first}, \code{share_second}, \code{abundance_change} in log2,
-\code{abundance_p_value}, \code{abundance_p_adjusted}, and its \code{trust}, with the batches it is \code{doubtful_in}.
-\item \code{features}: each tested feature's \code{change}, \code{p_value} and \code{p_adjusted}.
-\item \code{abundance}: each sample's \code{cells} and \code{share} of each subset.
+\item \code{subsets}, with a row for each subset and for each state in each subset: what it is a share \code{of}, its
+\code{cells}, the mean shares \code{share_first} and \code{share_second}, their ratio in log2 as \code{abundance_change},
+\code{abundance_p_value}, \code{abundance_p_adjusted}, and its \code{trust}, with the batches it is \code{doubtful_in}. A leaf
+also has the \code{samples} with enough cells, the number of features \code{tested} and \code{differential}, and
+\code{perturbation} from 0 to 1.
+\item \code{features}: each tested feature's \code{change}, \code{p_value} and \code{p_adjusted}, and whether it is \code{explained_by}
+ambient RNA or a failed antibody.
+\item \code{abundance}: each sample's \code{cells}, \code{total} and \code{share} of each subset.
 \item \code{pseudobulk}: the summed counts, with a column for each subset and sample.
 \item \code{pseudobulk_samples}: what each of those columns is.
 }

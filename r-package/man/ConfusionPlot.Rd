@@ -38,7 +38,7 @@ the held-out gated cells, which are the easy ones: a column is the harder test.}
 
 \item{sample}{A metadata column. By default, the run's batches.}
 
-\item{level}{Count the labels at this depth of the hierarchy, from 1. By default, the deepest.}
+\item{level}{Go down to this depth of the hierarchy, from 1. By default, to the leaves.}
 
 \item{condition}{A metadata column that groups the samples.}
 

@@ -2,14 +2,15 @@
 % Please edit documentation in R/markers.R
 \name{SubsetComposition}
 \alias{SubsetComposition}
-\title{Count the cells of each subset in each sample}
+\title{Each subset's share of its parent in each sample}
 \usage{
 SubsetComposition(
   object,
   sample = NULL,
   level = NULL,
   key = NULL,
-  condition = NULL
+  condition = NULL,
+  of = NULL
 )
 }
 \arguments{
@@ -17,18 +18,22 @@ SubsetComposition(
 
 \item{sample}{A metadata column. By default, the run's batches.}
 
-\item{level}{Count the labels at this depth of the hierarchy, from 1. By default, the deepest.}
+\item{level}{Go down to this depth of the hierarchy, from 1. By default, to the leaves.}
 
 \item{key}{The key of the run. By default the only one, else \code{"celltype"}.}
 
 \item{condition}{A metadata column that groups the samples.}
+
+\item{of}{What a subset's abundance is a share of: \code{"parent"}, which is the default, \code{"all"} for all cells,
+or the name of a subset.}
 }
 \value{
-A data frame of \code{sample}, \code{subset}, \code{cells}, \code{share} of the sample and \code{colour}, with a row for
-each zero too.
+A data frame of \code{sample}, \code{subset} and what it is a share \code{of}, its \code{cells} with those below it, the
+\code{total} of \code{of}, the \code{share} and a \code{colour}. A state has its name in \code{subset}. These are the shares of
+\code{\link[=CompareConditions]{CompareConditions()}}.
 }
 \description{
-Count the cells of each subset in each sample
+Each subset's share of its parent in each sample
 }
 \seealso{
 \code{\link[=CompositionPlot]{CompositionPlot()}}

@@ -102,3 +102,19 @@ def test_on_cbmc_the_first_edit_and_the_preset_drop_cd14_from_t(real_data):
     assert found.edits.loc[0, ["subset", "gate"]].tolist() == ["T", "CD3+ CD19-"]
     assert tasks.score(data.obs, tasks.classify(data, found.apply(1))) > 0.88
     assert "Dropped CD14- from 'T'" in gf.tl.adapt(data, "pbmc", verbose=False).to_text()
+
+
+def test_a_run_from_labels_is_refused_since_no_gate_would_change_it():
+    data = data_of(stain(SIZES, LEVELS))
+    gf.tl.classify(data, gf.Hierarchy.from_dict({"subsets": GATES}), labels="truth", trees=10, verbose=False)
+    with pytest.raises(gf.GateforestError, match="classify without `labels`"):
+        gf.tl.suggest(data, verbose=False)
+
+
+def test_batches_and_subsets_may_be_removed_after_the_run():
+    data = data_of(stain(SIZES, LEVELS))
+    data.obs["batch"] = np.resize(["a", "b"], data.n_obs)
+    classified(data, gf.Hierarchy.from_dict({"subsets": GATES}).set_thresholds("CD3", (4, 4.5), batch="b"))
+    kept = data[(data.obs["batch"] == "a") & (data.obs["celltype"] != "B")].copy()
+    assert gf.tl.suggest(kept, verbose=False).edits.empty
+    assert gf.get.trust(kept).set_index("subset").loc["B", "verdict"] == "absent"

@@ -153,3 +153,12 @@ def test_presets_keep_the_antibodies_that_work(covid):
 
     assert {"CD4", "TCRVd2", "CD5"} <= markers(covid, "t-cells") - {"CD3"} == markers(covid, "t-cells")
     assert "CD4" in markers(tasks.stored("reapseq")[::3].copy(), "pbmc")
+
+
+def test_a_small_batch_shows_its_own_dead_antibody_and_says_what_it_borrows():
+    large = blood()
+    small = blood(seed=1).sample(50, random_state=0)
+    small["CD3"] = background(small)
+    found = checked(large, small)
+    assert found["verdict"]["CD3"].tolist() == ["works", "dead"]
+    assert "too small to judge alone" in found["reason"]["CD19", "b"]

@@ -97,3 +97,19 @@ def test_a_state_holds_wherever_the_same_term_passed_and_a_control_is_hardly_eve
         (data.obs["celltype_gated"] == "T") & (data.obs["celltype"] == "T")
     ].all()
     assert data.obs["celltype_is_control"].mean() <= 0.02
+
+
+def test_a_state_is_missing_where_its_antibody_is_dead_unless_its_thresholds_are_set():
+    data = gf.datasets.simulate(1500)
+    is_dead, column = (data.obs["batch"] == "batch2").to_numpy(), data["prot"].var_names.get_loc("CD20")
+    data["prot"].X[is_dead, column] = np.random.default_rng(0).poisson(5, is_dead.sum())
+    hierarchy = gf.Hierarchy.from_text(LINEAGES + "states: {mature: CD20+}")
+    with pytest.warns(
+        gf.GateforestWarning, match="CD20 is dead in 'batch2', so the state 'mature' is missing"
+    ):
+        gf.tl.classify(data, hierarchy, batch="batch", **QUICK)
+    assert data.obs["celltype_is_mature"].isna().groupby(is_dead).mean().tolist() == pytest.approx(
+        [0, 1], abs=0.01
+    )
+    gf.tl.classify(data, hierarchy.set_thresholds("CD20", (3, 3), batch="batch2"), batch="batch", **QUICK)
+    assert data.obs["celltype_is_mature"].notna().mean() > 0.99

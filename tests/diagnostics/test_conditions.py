@@ -3,8 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from gateforest.analysis.conditions.abundance import share_change
 from gateforest.analysis.conditions.design import Design
-from gateforest.analysis.conditions.testing import abundance_change, mean_change
+from gateforest.analysis.conditions.testing import mean_change
 from matplotlib import pyplot
 from scipy import stats
 from sklearn.linear_model import LinearRegression
@@ -75,7 +76,9 @@ def test_an_adjusted_change_is_the_coefficient_of_least_squares():
 def test_abundance_keeps_its_error_rate_when_samples_vary():
     rng, design = np.random.default_rng(0), Design(np.arange(6), np.arange(6) % 2 == 1)
     draws = rng.poisson(rng.uniform(50, 2000, 10) * np.exp(rng.normal(0, 0.3, (200, 6, 10))))
-    p_values = np.array([abundance_change(own, own.sum(axis=1), design).p_value for own in draws])
+    p_values = np.array(
+        [share_change(own, own.sum(axis=1, keepdims=True) + 0 * own, design).p_value for own in draws]
+    )
     assert (p_values < 0.05).mean() < 0.07
 
 
@@ -200,7 +203,12 @@ def test_a_doubtful_subset_is_marked_in_the_tables_and_the_plots(responding):
     )
     found = gf.tl.compare_conditions(data, condition="condition", sample="donor", verbose=False)
     assert found.subsets.set_index("subset")["doubtful_in"].to_dict() == {"T": "", "B": "b", "Monocyte": ""}
-    assert gf.pl.abundance(found, "B").axes[0].get_title("left").startswith("B (doubtful)\nadjusted p")
+    assert (
+        gf.pl.abundance(found, "B")
+        .axes[0]
+        .get_title("left")
+        .startswith("B (doubtful)\nof all cells\nadjusted p")
+    )
     named = {text.get_text().strip() for text in gf.pl.volcano(found, "Monocyte", top=3).axes[0].texts}
     assert named == set(found.features.query("subset == 'Monocyte' and differential")["feature"][:3])
     pyplot.close("all")

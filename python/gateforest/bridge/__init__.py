@@ -48,7 +48,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = _QUICK | {
     "check_findings": results.findings,
     "rank_markers": lambda view, **given: diagnostics.rank_markers(inspect.labelled(view), **given),
     "best_markers": results.best_markers,
-    "composition": inspect.composition_by,
+    "composition": inspect.shares_by,
     "audit": results.audit,
     "check_antibodies": antibodies.check,
     "plot_antibodies": lambda table: antibodies.plot(unpack_table(table)),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..data import PROTEIN
 from ..data.channels import META
+from ..errors import listing, warn
 from ..hierarchy import And, Gate, Hierarchy, Not, Sign, Subset, marker_terms
 from ..hierarchy.tree import State
 from .gating import SplitGates
@@ -76,6 +77,20 @@ def with_states(
         rows, passed = state_cells(hierarchy, state, result.members), np.full(len(result.columns), np.nan)
         if not state.within:  # it asks nothing of the subset, so a doublet has it too
             rows = np.union1d(rows, np.flatnonzero(result.columns["_status"] == "doublet"))
-        passed[rows] = gates_of(state.split, rows).passes(rows)
+        gates = gates_of(state.split, rows)
+        passed[rows] = gates.passes(rows)
+        _warn_of_dead_antibodies(state, gates, rows[np.isnan(passed[rows])])
         columns[f"_is_{state.name}"] = pd.array(passed, dtype="Float64").astype("boolean")
     return replace(result, columns=result.columns.assign(**columns))
+
+
+def _warn_of_dead_antibodies(state: State, gates: SplitGates, undecided: np.ndarray) -> None:
+    data = gates.markers.data
+    for marker in dict.fromkeys(term.marker for term in marker_terms(state.gate)):
+        batches = np.intersect1d(gates.dead_batches(gates.markers.channels[marker]), data.batch[undecided])
+        if names := [data.cells.batches.names[int(batch)] for batch in batches]:
+            where = f" in {listing(names, 3)}" if len(data.cells.batches) > 1 else ""
+            warn(
+                f"{marker} is dead{where}, so the state '{state.name}' is missing for those cells. "
+                f"Gate on another marker, or set the thresholds of {marker} by hand to use it anyway."
+            )

@@ -278,6 +278,7 @@ class Trainer:
             settings={
                 "seed": self.seed,
                 "gate_reader": True,
+                "from_labels": self.labels is not None,
                 "adapted": self.adapted,
                 "registration": getattr(self.run.markers.registration, "method", "none"),
                 "bare_modality": self.run.channels.bare,

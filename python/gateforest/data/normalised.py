@@ -19,6 +19,8 @@ from .modality import row_blocks
 
 CELLS_TO_CALL_CONSTANT = 10
 COUNTS_TO_CALL_UNSTAINED = 50
+LARGEST_LOG = 15
+"""Normalised values above this are no logarithms."""
 Ranges = dict[int, tuple[np.ndarray, np.ndarray]]
 
 

@@ -20,6 +20,7 @@ from ..classify.rerun import replay
 from ..classify.run import Run
 from ..classify.states import state_cells
 from ..classify.trust import JudgedSplit, judge_set_aside, trust_table
+from ..classify.trust.verdicts import ABSENT
 from ..data import Cells
 from ..data.channels import Channel
 from ..data.normalised import Normalised
@@ -250,9 +251,11 @@ class Inspection(View):
             )
         }
         kept = stored[stored["batch"].isin(names)].reset_index(drop=True)
-        return kept.assign(
-            cells=[sizes.get(key, 0) for key in zip(kept["subset"], kept["batch"], strict=True)]
-        )
+        cells = np.array([sizes.get(key, 0) for key in zip(kept["subset"], kept["batch"], strict=True)], int)
+        is_removed = (cells == 0) & (kept["cells"] > 0)
+        kept.loc[is_removed, ["verdict", "reason"]] = ABSENT, "its cells were removed after the run"
+        kept.loc[is_removed, ["topic", "advice", "edit"]] = ""
+        return kept.assign(cells=cells)
 
     def __repr__(self) -> str:
         return f"gateforest inspection of {len(self.cells):,} labelled cells"

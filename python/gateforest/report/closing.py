@@ -72,7 +72,8 @@ def _hierarchy(model: Model) -> Iterator[str]:
     if adapted := model.settings.get("adapted"):
         yield f"The gates were those of {adapted['source']}, adapted to the panel."
         if adapted["passed_over"]:
-            yield f"Dead or suspect antibodies were passed over: {', '.join(adapted['passed_over'])}."
+            failed = "Antibodies that were dead or suspect in over a quarter of the cells"
+            yield f"{failed} were passed over: {', '.join(adapted['passed_over'])}."
         if adapted["dropped"]:
             yield f"Terms that the data contradicted were dropped: {', '.join(adapted['dropped'])}."
     bare, subsets = model.settings["bare_modality"], model.hierarchy.subsets
@@ -80,7 +81,9 @@ def _hierarchy(model: Model) -> Iterator[str]:
         s.name for s in subsets if any((t.marker.modality or bare) == RNA for t in marker_terms(s.gate))
     ]:
         gates = "All gates" if len(names) == len(subsets) else f"The gates of {', '.join(names)}"
-        yield f"{gates} used genes."
+        if len(subsets) / 2 < len(names) < len(subsets):
+            gates = f"All gates but those of {', '.join(s.name for s in subsets if s.name not in names)}"
+        yield f"{gates} used genes, alone or beside antibodies."
 
 
 def _values(model: Model) -> Iterator[str]:

@@ -33,9 +33,13 @@ def needs_attention(view: Inspection) -> Iterator[Section]:
     is_large = leading.groupby("subset")["stake"].transform("sum") >= FEW_CELLS
     parts: list[Part] = [tag("p", _headline(view, trust))]
     parts += [attention_list(view, found[is_cause])] * bool(is_cause.any())
-    parts += [_doubtful_table(view, leading[is_large])] * bool(is_large.any())
+    if is_large.any():
+        at_stake = (
+            "Cells at stake are the subset's own, or those it should have if it seems to have lost most."
+        )
+        parts += [_doubtful_table(view, leading[is_large]), tag("p", at_stake, class_="muted")]
     if len(small := leading["subset"][~is_large].unique()):
-        parts.append(tag("p", tag("b", "Too few cells to judge: "), ", ".join(small), "."))
+        parts.append(tag("p", tag("b", "Too few cells to judge, or none: "), ", ".join(small), "."))
     with_cells = trust[(trust["cells"] > 0) & ~trust["subset"].isin(leading["subset"][is_large])]
     is_sound = (with_cells["verdict"] == SOUND).groupby(with_cells["subset"], sort=False).all()
     if is_sound.any():
@@ -92,7 +96,10 @@ def _doubtful_table(view: Inspection, judged: pd.DataFrame) -> Html:
         line = [tag("pre", edit_line(name, lead.edit))] if lead.edit else []
         cells = [tag("td", *subset), tag("td", f"{batches['stake'].sum():,}", class_="number")]
         cells += [tag("td", where)] * several
-        cells += [tag("td", lead.reason), tag("td", lead.advice, *line)]
+        cells += [
+            tag("td", f"In {lead.batch}, " * (batches["reason"].nunique() > 1) + lead.reason),
+            tag("td", lead.advice, *line),
+        ]
         rows.append(tag("tr", *cells))
     titles = ["Doubtful subset", "Cells at stake", *["In"] * several, "Why", "What to do"]
     head = tag(

@@ -9,13 +9,14 @@ from .. import diagnostics
 from .._data import container, inspection
 from ..analysis.audit.findings import MOST_CELLS, RESOLUTION
 from ..analysis.panels import LARGEST_PANEL
+from ..diagnostics.shares import PARENT
 from ..progress import reporter
 from ..workflows import conditions as comparing
 from ..workflows import panels
 from ..workflows import score as scoring
 from ..workflows.audit import run_audit
 from ..workflows.container import Choice, Selection, Setting
-from ..workflows.inspect import composition_by
+from ..workflows.inspect import shares_by
 from ..workflows.records import DEFAULT_KEY
 
 if TYPE_CHECKING:
@@ -84,9 +85,10 @@ def composition(
     *,
     level: int | None = None,
     condition: str | None = None,
+    of: str = PARENT,
     key: str | None = None,
 ) -> pd.DataFrame:
-    """Count the cells of each subset in each sample.
+    """Give each subset's share of its parent in each sample, and each state's share of each subset.
 
     Parameters
     ----------
@@ -95,15 +97,18 @@ def composition(
     sample
         A column of `obs`. By default, the run's batches.
     level
-        Count the labels at this depth of the hierarchy, from 1. By default, the deepest.
+        Go down to this depth of the hierarchy, from 1. By default, to the leaves.
     condition
         A column that groups the samples. It comes first in the table.
+    of
+        What a subset is a share of: "parent", "all" for all cells, or the name of a subset.
 
     Returns
     -------
-    `sample`, `subset`, `cells`, `share` of the sample and `colour`, with a row for each zero too.
+    `sample`, `subset` and what it is a share `of`, its `cells` with those below it, the `total` of `of`, the
+    `share` and a `colour`. A state has its name in `subset`. These are the shares of `compare_conditions`.
     """
-    return composition_by(inspection(data, key), sample, level, condition)
+    return shares_by(inspection(data, key), sample, level, condition, of)
 
 
 def audit(
@@ -206,6 +211,7 @@ def compare_conditions(
     sample: str,
     conditions: Sequence[object] | None = None,
     covariates: str | Sequence[str] | None = None,
+    of: str = PARENT,
     batch: str | bool | None = None,
     rna: Choice = None,
     adt: Choice = None,
@@ -233,19 +239,23 @@ def compare_conditions(
         The two to compare, the control first. By default the column's two, by category or else sorted.
     covariates
         Further columns to adjust for. A number is fitted as a slope, and text or a category as groups.
+    of
+        What a subset's abundance is a share of: "parent", "all" for all cells, or the name of a subset.
     batch, rna, adt, layer, input, verbose
         As in `classify`. By default, what the run that wrote `groupby` was given.
 
     Returns
     -------
-    A `Comparison`. `subsets` has for each `subset` its `cells`, the `samples` with enough of them, the number
-    of features `tested` and `differential`, `perturbation` from 0 to 1, `share_first`, `share_second`,
-    `abundance_change` in log2, `abundance_p_value` and `abundance_p_adjusted`, and its `trust`, with the
-    batches that it is `doubtful_in`. `features` has each tested feature's `change`, `p_value` and
-    `p_adjusted`, and `abundance` each sample's `cells` and `share`. `pseudobulk` has the summed counts, with
-    a column for each subset and sample, which `pseudobulk_samples` describes.
+    A `Comparison`. `subsets` has a row for each `subset`, and for each state in each subset: what it is a
+    share `of`, its `cells`, the mean shares `share_first` and `share_second`, their ratio in log2 as
+    `abundance_change`, `abundance_p_value` and `abundance_p_adjusted`, and its `trust`, with the batches that
+    it is `doubtful_in`. A leaf also has the `samples` with enough cells, the number of features `tested` and
+    `differential`, and `perturbation` from 0 to 1. `features` has each tested feature's `change`, `p_value`,
+    `p_adjusted`, and whether it is `explained_by` ambient RNA or a failed antibody. `abundance` has each
+    sample's `cells`, `total` and `share`. `pseudobulk` has the summed counts, with a column for each subset
+    and sample, which `pseudobulk_samples` describes.
     """
     changed = Selection(batch, rna, adt, layer, input)
     return comparing.compare_conditions(
-        container(data), changed, reporter(verbose), condition, sample, groupby, conditions, covariates
+        container(data), changed, reporter(verbose), condition, sample, groupby, conditions, covariates, of
     )

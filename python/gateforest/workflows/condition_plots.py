@@ -9,24 +9,40 @@ import pandas as pd
 from ..classify.trust.verdicts import DOUBTFUL
 from ..diagnostics.lineage import GREY
 from ..diagnostics.plotted import Plot, require, shortened
+from ..diagnostics.shares import ALL
 from ..errors import GateforestError, listing, suggestion
 from .arguments import names, whole_number
 
 FIRST, SECOND = "#3b78b5", "#d1493f"
-LINES_A_PANEL = 14
+LINES_A_PANEL, MOST_SHAPES = 14, 8
 
 
 def abundance(
     shares: pd.DataFrame, summary: pd.DataFrame, conditions: Sequence[str], subsets: Any = None
 ) -> Plot:
-    """A point for each sample at its `x`, with its condition's mean."""
-    notes = [f"adjusted p = {p:.2g}" if p == p else "not tested" for p in summary["abundance_p_adjusted"]]
-    points = _in_panels(shares, summary.assign(note=notes), subsets)
+    """A point for each sample at its `x`, with its condition's mean. A point's `shape` numbers its batch."""
+    summary, shares = (table.astype({"subset": str, "of": str}) for table in (summary, shares))
+    summary = summary[(summary["cells"] > 0) | (subsets is not None)]
+    notes = [
+        f"of {'all cells' if of == ALL else shortened(of, 24)}\n"
+        + (f"adjusted p = {p:.2g}" if p == p else "not tested")
+        for of, p in zip(summary["of"], summary["abundance_p_adjusted"], strict=True)
+    ]
+    points = _in_panels(shares.dropna(subset="share"), summary.assign(note=notes), subsets, ["subset", "of"])
     side = (points["condition"].astype(str) == conditions[1]).astype(int)
-    spread = (pd.factorize(points["sample"])[0] * 0.618 % 1 - 0.5) * 0.4
-    points = points.assign(side=side, x=side + spread, colour=np.where(side, SECOND, FIRST))
+    batch, batches = pd.factorize(points["batch"].astype(str), sort=True)
+    if not 1 < len(batches) <= MOST_SHAPES:
+        batch, batches = 0 * batch, batches[:0]
+    # Each batch has its own strip of a condition's width, so that a difference between batches shows.
+    spread = (
+        (batch + 0.15 + 0.7 * (pd.factorize(points["sample"])[0] * 0.618 % 1)) / max(len(batches), 1) - 0.5
+    ) * 0.6
+    points = points.assign(side=side, x=side + spread, colour=np.where(side, SECOND, FIRST), shape=batch)
     means = points.groupby(["panel", "side"], as_index=False)["share"].mean()
-    return Plot(kind="abundance", table=points, means=means, first=conditions[0], second=conditions[1])
+    key = pd.DataFrame({"batch": [shortened(name, 24) for name in batches]}, dtype=str)
+    return Plot(
+        kind="abundance", table=points, means=means, batches=key, first=conditions[0], second=conditions[1]
+    )
 
 
 def volcano(
@@ -41,7 +57,7 @@ def volcano(
         f"{n:,.0f} of {of:,.0f} differ"
         for n, of in zip(summary["differential"].fillna(0), summary["tested"], strict=True)
     ]
-    points = _in_panels(features, summary.assign(note=notes), subsets)
+    points = _in_panels(features, summary.assign(note=notes), subsets, ["subset"])
     differs = points["differential"].astype(str).str.casefold() == "true"
     palette = {
         f"higher in {conditions[1]}": SECOND,
@@ -66,15 +82,19 @@ def volcano(
     )
 
 
-def _in_panels(rows: pd.DataFrame, summary: pd.DataFrame, subsets: Any) -> pd.DataFrame:
-    summary = summary.astype({"subset": str}).set_index("subset")
-    chosen = names(subsets, "subsets") or list(summary.index)
-    if unknown := [name for name in chosen if name not in summary.index]:
+def _in_panels(rows: pd.DataFrame, summary: pd.DataFrame, subsets: Any, keys: list[str]) -> pd.DataFrame:
+    """The chosen subsets' rows, with the `panel` and `title` of the summary's row for the same `keys`."""
+    summary, known = summary.astype({"subset": str}), list(summary["subset"].astype(str).unique())
+    chosen = names(subsets, "subsets") or known
+    if unknown := [name for name in chosen if name not in known]:
         raise GateforestError(
-            f"The comparison has no subset {listing(unknown)}.{suggestion(unknown[0], summary.index)}"
+            f"The comparison has no subset {listing(unknown)}.{suggestion(unknown[0], known)}"
         )
-    rows = rows.astype({"subset": str})
-    rows = require(rows[rows["subset"].isin(chosen)], "nothing of these subsets was tested")
-    marks = (summary["trust"].astype(object) == DOUBTFUL).map({True: " (doubtful)", False: ""})
-    titles = {name: f"{shortened(name, 24)}{marks[name]}\n{summary['note'][name]}" for name in chosen}
-    return rows.assign(panel=pd.factorize(rows["subset"])[0], title=rows["subset"].map(titles))
+    marks = np.where(summary["trust"].astype(object) == DOUBTFUL, " (doubtful)", "")
+    titles = [
+        f"{shortened(name, 24)}{mark}\n{note}"
+        for name, mark, note in zip(summary["subset"], marks, summary["note"], strict=True)
+    ]
+    panels = summary[keys].assign(title=titles, panel=np.arange(len(summary)))[summary["subset"].isin(chosen)]
+    rows = require(rows.astype({"subset": str}).merge(panels, on=keys), "nothing of these subsets was tested")
+    return rows.assign(panel=pd.factorize(rows["panel"], sort=True)[0])

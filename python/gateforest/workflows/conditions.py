@@ -1,5 +1,6 @@
 """Compare two conditions: which cells and samples take part."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..analysis.conditions.comparison import Comparison, Units, compare
 from ..analysis.conditions.design import Design
 from ..classify.trust.verdicts import DOUBTFUL
 from ..data import Batches
+from ..diagnostics.shares import PARENT, Tally, counted, state_columns
 from ..errors import GateforestError, listing, suggestion
 from ..progress import Progress
 from .arguments import label_column, levels, metadata_column, names
@@ -31,8 +33,9 @@ def compare_conditions(
     groupby: str = DEFAULT_KEY,
     conditions: Any = None,
     covariates: Any = None,
+    of: str = PARENT,
 ) -> Comparison:
-    cells, groups, _ = read_labelled(data, groupby, selection, progress)
+    cells, groups, model = read_labelled(data, groupby, selection, progress)
     metadata = cells.metadata
     states, samples = label_column(metadata, condition, "condition"), label_column(metadata, sample, "sample")
     first, second = _two(levels(metadata[condition], states), names(conditions, "conditions"), condition)
@@ -56,7 +59,19 @@ def compare_conditions(
     given = {f"column {name}" if name in ("sample", "batch") else name: own for name, own in given.items()}
     design = replace(design, batch=_batches_by_unit(cells.batches, used, unit), covariates=given)
     units = Units(of_cell, design, donors.names, (first, second))
-    return compare(cells, groups, units, _doubts(data, selection, groupby, used), progress)
+    labels, hierarchy = (
+        label_column(metadata, groupby, data.labels_argument),
+        model.hierarchy if model else None,
+    )
+    key = next((key for key, run in data.runs.items() if groupby in recorded(run, "columns")), None)
+    results = (
+        metadata.filter(regex=f"^{re.escape(key)}_").rename(columns=lambda name: name[len(key) :])
+        if key
+        else metadata[[]]
+    )
+    tally = Tally(labels, counted(of_cell, results), len(kinds), hierarchy, list(groups.subsets))
+    shares = [*tally.subsets(of), *tally.states(state_columns(results))]
+    return compare(cells, groups, units, shares, _doubts(data, selection, key, used), progress)
 
 
 def _batches_by_unit(batches: Batches, used: np.ndarray, unit: np.ndarray) -> np.ndarray:
@@ -73,6 +88,11 @@ def _by_unit(metadata: pd.DataFrame, name: str, used: np.ndarray, unit: np.ndarr
             f"The covariate '{name}' is missing for {missing:,} cells. Fill it in, or remove them."
         )
     if pd.api.types.is_numeric_dtype(column):
+        if infinite := int(np.isinf(column.astype(float)).sum()):
+            raise GateforestError(
+                f"The covariate '{name}' is infinite for {infinite:,} cells. "
+                "Replace those values, or remove the cells."
+            )
         return column.astype(float).groupby(unit).mean().to_numpy()
     if column.groupby(unit).nunique().max() > 1:
         raise GateforestError(
@@ -82,9 +102,8 @@ def _by_unit(metadata: pd.DataFrame, name: str, used: np.ndarray, unit: np.ndarr
     return column.astype(str).groupby(unit).first().to_numpy(dtype=object)
 
 
-def _doubts(data: Container, selection: Selection, groupby: str, used: np.ndarray) -> dict[str, str]:
+def _doubts(data: Container, selection: Selection, key: str | None, used: np.ndarray) -> dict[str, str]:
     """For each subset of the run that wrote the labels, the batches of these cells where it is doubtful."""
-    key = next((key for key, run in data.runs.items() if groupby in recorded(run, "columns")), None)
     if key is None:
         return {}
     view = inspect(data, replace(selection, batch=None), key)

@@ -11,8 +11,11 @@ from ..analysis.groups import Groups
 from ..classify import Model, apply
 from ..data import Batches, Cells
 from ..diagnostics import Inspection, View, composition, state_shares
+from ..diagnostics.lineage import GREY, colours
+from ..diagnostics.shares import ALL, PARENT, Tally, counted, state_columns
 from ..errors import GateforestError
 from ..progress import Progress
+from ..tables import table
 from .arguments import label_column, levels, metadata_column, model_modalities
 from .container import Container, Selection
 from .records import find_record, stored_model
@@ -60,17 +63,57 @@ def labelled(view: View) -> Inspection:
 def composition_by(
     view: View, sample: str | None = None, level: int | None = None, condition: str | None = None
 ) -> pd.DataFrame:
-    """`sample` and `condition` name columns. A sample that has several conditions is counted in each."""
+    """Each sample's labels, for bars that add up to all its cells. `sample` and `condition` name columns."""
+    samples, conditions = _samples(view, sample, condition)
+    return _with_conditions(composition(labelled(view).labels_at(level), samples, view.hierarchy), conditions)
+
+
+def shares_by(
+    view: View,
+    sample: str | None = None,
+    level: int | None = None,
+    condition: str | None = None,
+    of: str = PARENT,
+) -> pd.DataFrame:
+    """The numbers that a comparison of conditions tests. Arguments are as in `composition_by`."""
+    run, samples, conditions = labelled(view), *_samples(view, sample, condition)
+    results, colour = run.result.columns, dict(colours(view.hierarchy).to_numpy())
+    tally = Tally(run.labels_at(level), counted(samples.codes, results), len(samples), view.hierarchy)
+    shares = [share for share in tally.subsets(of) if share.cells.any() and share.total.any()]
+    shares += [share for share in [tally.unassigned()] if share.cells.any() and of in (PARENT, ALL)]
+    shares += tally.states(state_columns(results))
+    values = [share.shares for share in shares]
+    rows = (
+        (
+            name,
+            share.subset,
+            share.of,
+            share.cells[i],
+            share.total[i],
+            by_sample[i],
+            colour.get(share.subset, GREY),
+        )
+        for i, name in enumerate(samples.names)
+        for share, by_sample in zip(shares, values, strict=True)
+    )
+    return _with_conditions(table("sample subset of cells:i total:i share:f colour", rows), conditions)
+
+
+def _samples(view: View, sample: str | None, condition: str | None) -> tuple[Batches, np.ndarray | None]:
+    """With each one's condition, if a column is named. A sample that has several is counted in each."""
     samples = view.cells.batches if sample is None else _grouping(view, sample, "sample")
-    labels = labelled(view).labels_at(level)
     if condition is None:
-        return composition(labels, samples, view.hierarchy)
+        return samples, None
     conditions = _grouping(view, condition, "condition")
     pairs, codes = np.unique([conditions.codes, samples.codes], axis=1, return_inverse=True)
-    found = composition(
-        labels, Batches(codes.ravel(), tuple(samples.names[i] for i in pairs[1])), view.hierarchy
-    )
-    found.insert(0, "condition", np.repeat(np.array(conditions.names)[pairs[0]], len(found) // len(pairs[0])))
+    return Batches(codes.ravel(), tuple(samples.names[i] for i in pairs[1])), np.array(conditions.names)[
+        pairs[0]
+    ]
+
+
+def _with_conditions(found: pd.DataFrame, conditions: np.ndarray | None) -> pd.DataFrame:
+    if conditions is not None:
+        found.insert(0, "condition", np.repeat(conditions, len(found) // len(conditions)))
     return found
 
 

@@ -13,7 +13,7 @@ from ..progress import Progress
 from .container import Container, Selection
 from .records import recorded
 
-SAMPLE_CELLS, LEAST_CELLS, MOST_SAMPLES, LEAST_ANTIBODIES = 4000, 40, 100, 4
+SAMPLE_CELLS, MIN_GROUP_SIZE, MOST_SAMPLES, MIN_ANTIBODIES = 4000, 40, 100, 4
 FOLD, AGREEING = 2.5, 0.8
 """A stain differs if it is this many times brighter or dimmer, and this share of the antibodies agrees."""
 ALIKE = 0.6
@@ -51,26 +51,26 @@ def _stained_apart(cells: Cells, skipped: list[str]) -> Iterator[tuple[float, st
     counts = None
     for what, groups in _groupings(cells, rows, skipped):
         for batch in np.unique(cells.batches.codes[rows]):
-            own = np.flatnonzero(cells.batches.codes[rows] == batch)
-            sizes = groups.iloc[own].value_counts()
-            for name in sizes.index[(sizes >= LEAST_CELLS) & (len(own) - sizes >= LEAST_CELLS)]:
+            in_batch = np.flatnonzero(cells.batches.codes[rows] == batch)
+            sizes = groups.iloc[in_batch].value_counts()
+            for name in sizes.index[(sizes >= MIN_GROUP_SIZE) & (len(in_batch) - sizes >= MIN_GROUP_SIZE)]:
                 counts = protein.dense(rows) if counts is None else counts
-                inside = (groups.iloc[own] == name).to_numpy(dtype=bool, na_value=False)
-                group, rest = (counts[evenly(own[side], 400)] for side in (inside, ~inside))
+                inside = (groups.iloc[in_batch] == name).to_numpy(dtype=bool, na_value=False)
+                group, rest = (counts[evenly(in_batch[side], 400)] for side in (inside, ~inside))
                 if (shift := _shift(group, rest)) and _are_same_cells(group, rest):
                     yield float(np.exp(abs(shift))), what, str(name), shift > 0
 
 
 def _groupings(cells: Cells, rows: np.ndarray, skipped: list[str]) -> Iterator[tuple[str, pd.Series]]:
     table = cells.metadata.iloc[rows].drop(columns=skipped, errors="ignore")
-    groupings = {f"in the column '{name}'": own for name, own in table.items()}
+    groupings = {f"in the column '{name}'": values for name, values in table.items()}
     if len(cells.names):
         names = pd.Series([str(cells.names[i]) for i in rows], dtype=object)
         groupings["in the barcodes"] = names.str.replace(r"[ACGT]{8,}", "...", regex=True)
-    for what, own in groupings.items():
-        is_count = pd.api.types.is_numeric_dtype(own) and _FROM_THE_COUNTS.search(what)
-        if pd.api.types.is_scalar(own.iloc[0]) and 1 < own.nunique() <= MOST_SAMPLES and not is_count:
-            yield what, own
+    for what, values in groupings.items():
+        is_count = pd.api.types.is_numeric_dtype(values) and _FROM_THE_COUNTS.search(what)
+        if pd.api.types.is_scalar(values.iloc[0]) and 1 < values.nunique() <= MOST_SAMPLES and not is_count:
+            yield what, values
 
 
 def _are_same_cells(group: np.ndarray, rest: np.ndarray) -> bool:
@@ -84,13 +84,13 @@ def _are_same_cells(group: np.ndarray, rest: np.ndarray) -> bool:
     return bool(one @ other > ALIKE * np.sqrt((one @ one) * (other @ other)))
 
 
-def _shift(own: np.ndarray, rest: np.ndarray) -> float:
+def _shift(group: np.ndarray, rest: np.ndarray) -> float:
     """In logs, or 0 unless it is plain."""
-    shared = ~np.isnan(own[0]) & ~np.isnan(rest[0])
-    ranked = (np.sort(np.fmax(side.T[shared], 0)) for side in (own, rest))  # quicker than partitioning
+    shared = ~np.isnan(group[0]) & ~np.isnan(rest[0])
+    ranked = (np.sort(np.fmax(side.T[shared], 0)) for side in (group, rest))  # quicker than partitioning
     one, other = (np.quantile(side, [0.2, 0.95], axis=1) for side in ranked)
     shifts, readable = np.log((one + 0.5) / (other + 0.5)), np.maximum(one, other) >= 3
-    if readable[1].sum() < LEAST_ANTIBODIES:
+    if readable[1].sum() < MIN_ANTIBODIES:
         return 0.0
     typical = float(np.median(shifts[1][readable[1]]))
     agree = (

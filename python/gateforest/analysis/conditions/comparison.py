@@ -1,26 +1,30 @@
 """How each subset differs between two conditions: in its features, and in its abundance."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ...classify.antibodies import DEAD, SUSPECT, check_antibodies
 from ...classify.trust.verdicts import DOUBTFUL, SOUND
 from ...data import PROTEIN, RNA, Cells
 from ...data.normalised import Normalised
-from ...diagnostics.ranking import adjusted
+from ...data.screened import Screened
+from ...diagnostics.shares import Share
 from ...errors import GateforestError, listing, warn
 from ...progress import Progress, silent
 from ...reference.graph import repeatable
 from ...reference.graph.features import shared_features
-from ...tables import Row, table
+from ...tables import table
 from ..panels import Groups
+from .abundance import abundance_columns
 from .design import LEAST_SAMPLES, Design
+from .features import feature_table
 from .profiles import Profiles
-from .testing import LEAST_DIRECTIONS, abundance_change, limma
+from .testing import LEAST_DIRECTIONS, limma
 
-FDR, LEAST_CHANGE, LEAST_CELLS = 0.05, 0.25, 10
+LEAST_CELLS = 10
 """A unit with under `LEAST_CELLS` cells of a subset has no say in that subset's features."""
 
 
@@ -31,6 +35,12 @@ class Units:
     design: Design
     samples: tuple[str, ...]
     conditions: tuple[str, str]
+
+    def described(self, unit: int) -> tuple[str, str, str]:
+        """Its sample, condition and batch."""
+        design = self.design
+        batch = "" if design.batch is None else design.batch[unit]
+        return self.samples[design.sample[unit]], self.conditions[int(design.treated[unit])], batch
 
 
 @dataclass(frozen=True)
@@ -48,62 +58,94 @@ class Comparison:
 
     def __repr__(self) -> str:
         first, second = self.conditions
-        names = "subset cells differential perturbation abundance_change abundance_p_adjusted trust"
-        shown = self.subsets[names.split()].dropna(axis=1, how="all")
+        names = "subset of share_first share_second abundance_p_adjusted differential perturbation trust"
+        shown = self.subsets[self.subsets["cells"] > 0][names.split()].dropna(axis=1, how="all")
+        for column in shown.columns.intersection(["share_first", "share_second"]):
+            shown[column] = shown[column].map("{:.1%}".format, na_action="ignore")
+        if "differential" in shown:
+            shown["differential"] = shown["differential"].astype("string").fillna("")
+        shown = shown.rename(
+            columns={"share_first": first, "share_second": second, "abundance_p_adjusted": "adjusted p"}
+        )
         title = f"gateforest comparison of '{second}' with '{first}', {'' if self.paired else 'un'}paired"
         title += f", adjusted for {', '.join(self.adjusted_for)}" * bool(self.adjusted_for)
-        return f"{title}\n{shown.to_string(index=False, float_format='{:.2g}'.format)}"
+        return f"{title}\n{shown.to_string(index=False, na_rep='', float_format='{:.2g}'.format)}"
 
 
 def compare(
-    cells: Cells, groups: Groups, units: Units, doubts: Mapping[str, str], progress: Progress = silent
+    cells: Cells,
+    groups: Groups,
+    units: Units,
+    shares: Sequence[Share],
+    doubts: Mapping[str, str],
+    progress: Progress = silent,
 ) -> Comparison:
-    """`doubts` has the batches in which each judged subset is doubtful."""
+    """`shares` are by unit. `doubts` has the batches in which each judged subset is doubtful."""
     design, data, (first, second) = units.design, Normalised(cells), units.conditions
     progress(f"Comparing '{second}' with '{first}': {design.sizes[1]} and {design.sizes[0]} samples")
     _require_testable(design, units.conditions)
     members = {name: groups.holds(name) & (units.of_cell >= 0) for name in groups.leaves}
     columns = {name: shared_features(data, name) for name in (RNA, PROTEIN) if name in cells.modalities}
     with repeatable(1):
-        profiles = {name: list(_profiles(data, columns, own, units)) for name, own in members.items()}
-        features = _features(profiles)
-        scores = [own[0].perturbation() if own else np.nan for own in profiles.values()]
-    counts = np.array(
-        [np.bincount(units.of_cell[m], minlength=len(design.sample)) for m in members.values()]
-    ).T
-    totals = np.bincount(units.of_cell[(units.of_cell >= 0) & (groups.codes >= 0)])
-    found = features.groupby("subset")["differential"]
-    subsets = pd.DataFrame({"subset": list(members), "cells": counts.sum(axis=0)})
-    subsets["samples"] = [len(own[0].design.sample) if own else 0 for own in profiles.values()]
-    subsets["tested"] = subsets["subset"].map(found.size()).fillna(0).astype(int)
-    subsets["differential"] = subsets["subset"].map(found.sum()).astype("Int64")
-    subsets = subsets.assign(perturbation=scores, **_abundance(counts, totals, design))
-    subsets["trust"] = subsets["subset"].map({s: DOUBTFUL if where else SOUND for s, where in doubts.items()})
-    subsets["doubtful_in"] = subsets["subset"].map(dict(doubts))
-    features["trust"] = features["subset"].map(dict(zip(subsets["subset"], subsets["trust"], strict=True)))
-    if design.replicated and len(thin := subsets["subset"][subsets["tested"] == 0]):
+        profiles = {name: list(_profiles(data, columns, mask, units)) for name, mask in members.items()}
+        features = feature_table(profiles, _soup(data, columns, units), _failed_antibodies(cells, units))
+        scores = {name: parts[0].perturbation() for name, parts in profiles.items() if parts}
+    subsets = table("subset of cells:i", ((share.subset, share.of, share.cells.sum()) for share in shares))
+    names, found = subsets["subset"], features.groupby("subset")["differential"]
+    sizes = {name: len(parts[0].units) for name, parts in profiles.items() if parts}
+    subsets["samples"], subsets["tested"] = (
+        names.map(counts).fillna(0).astype(int) for counts in (sizes, found.size())
+    )
+    subsets["differential"] = names.map(found.sum()).astype("Int64")
+    subsets = subsets.assign(
+        perturbation=names.map(scores).astype(float), **abundance_columns(shares, design)
+    )
+    # A state is no surer than the subset that it is a share of.
+    subsets["doubtful_in"] = names.where(names.isin(list(doubts)), subsets["of"]).map(dict(doubts))
+    verdicts = {name: DOUBTFUL if batches else SOUND for name, batches in doubts.items()}
+    subsets.insert(
+        subsets.shape[1] - 1, "trust", names.where(names.isin(list(doubts)), subsets["of"]).map(verdicts)
+    )
+    features["trust"] = (
+        features["subset"].map(verdicts).astype("str").mask(features["explained_by"] != "", DOUBTFUL)
+    )
+    if design.replicated and (thin := [name for name in members if name not in found.groups]):
         warn(
             f"No features of {listing(thin)} were tested: that needs {LEAST_CELLS} cells in each of "
             f"{LEAST_SAMPLES} samples of each condition, and in a batch that has both."
         )
     rows = (
-        (name, units.samples[sample], units.conditions[int(treated)], own[k], own[k] / total)
-        for k, name in enumerate(members)
-        for sample, treated, own, total in zip(design.sample, design.treated, counts, totals, strict=True)
+        (share.subset, share.of, *units.described(unit), share.cells[unit], share.total[unit], value)
+        for share in shares
+        for unit, value in enumerate(share.shares)
     )
-    abundance = table("subset sample condition cells:i share:f", rows)
+    abundance = table("subset of sample condition batch cells:i total:i share:f", rows)
     terms = tuple(
-        name for name, own in design.terms.items() if name != "sample" and np.ptp(own, axis=0).any()
+        name for name, matrix in design.terms.items() if name != "sample" and np.ptp(matrix, axis=0).any()
     )
-    return Comparison(
-        units.conditions,
-        design.paired,
-        terms,
-        subsets,
-        features,
-        abundance,
-        *_pseudobulk(profiles, counts, units),
-    )
+    pseudobulk = _pseudobulk(profiles, {share.subset: share.cells for share in shares}, units)
+    return Comparison(units.conditions, design.paired, terms, subsets, features, abundance, *pseudobulk)
+
+
+def _soup(data: Normalised, columns: dict[str, np.ndarray], units: Units) -> np.ndarray | None:
+    """Units by genes: the sums of all of a unit's cells."""
+    if RNA not in columns or not len(columns[RNA]):
+        return None
+    rows = np.flatnonzero((units.of_cell >= 0) & data.present(RNA))
+    everyone = Profiles(data, RNA, columns[RNA], rows, units.of_cell, units.design)
+    if everyone.linear_sums is None:
+        return None
+    soup = np.zeros((len(units.design.sample), len(columns[RNA])))
+    soup[everyone.units] = everyone.linear_sums
+    return soup
+
+
+def _failed_antibodies(cells: Cells, units: Units) -> np.ndarray:
+    """The columns of those that are dead or suspect in any batch of the compared cells."""
+    if PROTEIN not in cells.modalities:
+        return np.empty(0, int)
+    verdicts = check_antibodies(Screened(cells)).verdicts[np.unique(cells.batches.codes[units.of_cell >= 0])]
+    return np.flatnonzero(np.isin(verdicts, [DEAD, SUSPECT]).any(axis=0))
 
 
 def _require_testable(design: Design, conditions: tuple[str, str]) -> None:
@@ -140,20 +182,15 @@ def _require_testable(design: Design, conditions: tuple[str, str]) -> None:
 
 
 def _pseudobulk(
-    profiles: dict[str, list[Profiles]], counts: np.ndarray, units: Units
+    profiles: dict[str, list[Profiles]], counts: dict[str, np.ndarray], units: Units
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Features by columns of one subset and unit, and what each such column is."""
     design, described, by_modality = units.design, {}, {}  # type: ignore[var-annotated]
-    for k, (subset, parts) in enumerate(profiles.items()):
+    for subset, parts in profiles.items():
         for part in parts:
             for unit, values in zip(part.units.tolist(), part.pseudobulk, strict=True):
-                named = (
-                    subset,
-                    units.samples[design.sample[unit]],
-                    units.conditions[int(design.treated[unit])],
-                )
-                batch = "" if design.batch is None else design.batch[unit]
-                described[" | ".join(named)] = unit, (*named, batch, counts[unit, k])
+                *named, batch = subset, *units.described(unit)
+                described[" | ".join(named)] = unit, (*named, batch, counts[subset][unit])
                 by_modality.setdefault(part.name, (part, {}))[1][" | ".join(named)] = values
     tables = [table("modality feature", [])]
     for name, (part, columns) in by_modality.items():
@@ -179,41 +216,3 @@ def _profiles(
         rows = rows[np.bincount(units.of_cell[rows])[units.of_cell[rows]] >= LEAST_CELLS]
         if len(own) and len(np.unique(units.design.treated[units.of_cell[rows]])) == 2:
             yield Profiles(data, name, own, rows, units.of_cell, units.design)
-
-
-def _features(profiles: dict[str, list[Profiles]]) -> pd.DataFrame:
-    """Subsets are tested first, as wholes. Else one that responds would lend others its false discoveries."""
-    rows: list[Row] = []
-    for subset, parts in profiles.items():
-        for part in (part for part in parts if part.design.testable):
-            (columns, change), names = part.changes(), part.data.cells.modalities[part.name].features
-            least = LEAST_CHANGE * part.data.is_counts(part.name)
-            rows += [
-                (subset, part.name, names[i], d, p, abs(d) >= least)
-                for i, d, p in zip(columns, *change, strict=True)
-            ]
-    found = table("subset modality feature change:f p_value:f differential:b", rows)
-    found.insert(5, "p_adjusted", np.nan)
-    for _, own in found.groupby("modality"):  # a few antibodies would drown among thousands of genes
-        within = own.groupby("subset")["p_value"].transform(lambda p: adjusted(p.to_numpy(), len(p)))
-        simes = within.groupby(own["subset"]).min().sort_values()
-        holm = (simes * np.arange(len(simes), 0, -1)).cummax().clip(upper=1)
-        found.loc[own.index, "p_adjusted"] = np.maximum(within, own["subset"].map(holm))
-    found["differential"] &= found["p_adjusted"] < FDR
-    order = np.lexsort((found["p_value"], pd.factorize(found["subset"])[0]))
-    return found.iloc[order].reset_index(drop=True)
-
-
-def _abundance(counts: np.ndarray, totals: np.ndarray, design: Design) -> dict[str, np.ndarray]:
-    shares, seen = counts / totals[:, None], counts.any(axis=0)
-    change, p_value, p_adjusted = np.full((3, counts.shape[1]), np.nan)
-    if design.replicated and seen.any():
-        change[seen], p_value[seen] = abundance_change(counts[:, seen], totals, design)
-        p_adjusted[seen] = adjusted(p_value[seen], int(seen.sum()))
-    return {
-        "share_first": shares[~design.treated].mean(axis=0),
-        "share_second": shares[design.treated].mean(axis=0),
-        "abundance_change": change,
-        "abundance_p_value": p_value,
-        "abundance_p_adjusted": p_adjusted,
-    }

@@ -47,9 +47,14 @@ class Design:
         """The columns that stand for each thing to adjust for."""
         terms = {"sample": _groups(self.sample)} if self.paired else {}
         if self.batch is not None:
-            # The effect of a batch that holds one sample is part of the scatter between samples.
-            shared = pd.Series(self.batch).duplicated(keep=False).to_numpy()
-            terms["batch"] = _groups(self.batch)[:, np.unique(pd.factorize(self.batch)[0][shared])]
+            # Where most samples of both conditions have a batch of their own, its effect is part of the
+            # scatter between samples. A few such samples can't show that scatter, and so are of no use.
+            is_alone = ~pd.Series(self.batch).duplicated(keep=False).to_numpy()
+            sides = is_alone[self.treated], is_alone[~self.treated]
+            is_scatter = all(side.sum() >= max(LEAST_SAMPLES, len(side) / 2) for side in sides)
+            terms["batch"] = _groups(self.batch)[
+                :, np.unique(pd.factorize(self.batch)[0][~(is_alone & is_scatter)])
+            ]
         for name, values in self.covariates.items():
             is_number = values.dtype.kind == "f"
             terms[name] = (

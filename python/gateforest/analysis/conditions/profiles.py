@@ -8,14 +8,14 @@ import scipy.sparse as sp
 
 from ...data import RNA
 from ...data.modality import row_blocks
-from ...data.normalised import Normalised
+from ...data.normalised import LARGEST_LOG, Normalised
 from ...diagnostics.ranking import rank_sum
 from ...neighbours import membership
 from .design import Design
 from .testing import Change, count_change, mean_change
 
 LEAST_COUNT, FOLDS, SCORED_FEATURES = 3, 5, 200
-"""A feature is tested if a unit has `LEAST_COUNT` independent counts of it on average."""
+"""A feature is tested if a usual unit of each condition would have `LEAST_COUNT` independent counts."""
 
 
 class Profiles:
@@ -44,23 +44,33 @@ class Profiles:
         sums, _, cells = self._raw
         return sums if self.data.is_counts(self.name) else sums / cells
 
+    @cached_property
+    def linear_sums(self) -> np.ndarray | None:
+        """Units by columns: counts, or log-normalised values without their logarithm, or else None."""
+        if self.data.is_counts(self.name):
+            return self._raw[0]
+        sums = np.zeros((len(self.units), len(self.columns)))
+        for part, block in self._blocks(scaled=False):
+            if block.min() < 0 or block.max() > LARGEST_LOG:
+                return None
+            sums += (membership(self.unit[part, None], len(sums)).T @ block.expm1()).toarray()
+        return sums
+
     def changes(self) -> tuple[np.ndarray, Change]:
-        """The columns that were tested, and their change: in log2 for counts, and else as given."""
+        """A mask of the columns that were tested, and their change: in log2 for counts, and else as given."""
         sums, squares, cells = self._raw
         if self.data.is_counts(self.name):
             counts = sums / self._bursts(sums, squares)
-            if (tested := counts.mean(axis=0) >= LEAST_COUNT).any():
+            if (tested := self._in_shallower_condition(counts) >= LEAST_COUNT).any():
                 change = count_change(counts[:, tested], self.design, cells[:, 0], few=self.name != RNA)
-                return self.columns[tested], change
+                return tested, change
         else:
             noise = np.maximum((squares - sums**2 / cells).sum(axis=0), 0) / (cells.sum() - len(cells))
             # A mean of a few detections is far from normal.
-            detections = (sums**2 / np.maximum(squares, 1e-12)).mean(axis=0)
+            detections = self._in_shallower_condition(sums**2 / np.maximum(squares, 1e-12))
             if (tested := (noise > 1e-9) & ((detections >= LEAST_COUNT) | (sums < 0).any(axis=0))).any():
-                return self.columns[tested], mean_change(
-                    (sums / cells)[:, tested], noise[tested] / cells, self.design
-                )
-        return self.columns[:0], Change(np.empty(0), np.empty(0))
+                return tested, mean_change((sums / cells)[:, tested], noise[tested] / cells, self.design)
+        return np.zeros(len(self.columns), bool), Change(np.empty(0), np.empty(0))
 
     def perturbation(self) -> float:
         """Twice the AUROC less 1, along the mean difference that the other folds' cells show."""
@@ -74,6 +84,12 @@ class Profiles:
             for k in range(count)
         ]
         return max(2 * float(np.mean(aurocs)) - 1, 0.0)
+
+    def _in_shallower_condition(self, counts: np.ndarray) -> np.ndarray:
+        """What its usual unit would have of each feature. The logarithm of a count near zero is biased."""
+        depth = counts.sum(axis=1) + 1e-9
+        usual = min(np.median(depth[side]) for side in _sides(self.design.treated))
+        return usual * (counts / depth[:, None]).mean(axis=0)
 
     def _bursts(self, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
         """How many counts come together, as variance over mean within units, net of depth.

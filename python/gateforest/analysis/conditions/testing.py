@@ -1,4 +1,4 @@
-"""The tests between units: limma for the features, and one of Welch's kind for abundance."""
+"""The features' tests between units: limma, with less pooling where a donor's features vary together."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from ...errors import GateforestError
 from ...threads import in_blocks
 from .design import Design
 
-PRIOR_COUNT, FEW_FEATURES, FEATURES_FOR_MEDIAN, CLEAR = 0.5, 50, 3, 0.05
+PRIOR_COUNT, FEW_FEATURES, FEATURES_FOR_MEDIAN = 0.5, 50, 3
 MOST_LENT = 4
 """The most degrees of freedom of a feature's test, as a multiple of the samples' own."""
 LEAST_DIRECTIONS = 3
@@ -41,32 +41,20 @@ def count_change(counts: np.ndarray, design: Design, cells: np.ndarray, few: boo
     voom weighs by the trend of variance with counts. `few` features show none, and so go by their `cells`.
     """
     depth = _typical_depth(counts, counts.sum(axis=1) + 1, _highest(counts))
+    values, noise = _log_ratios(counts, depth)
     if few or counts.shape[1] < FEW_FEATURES:
-        values, noise = _log_ratios(counts, depth)
         return mean_change(values, noise + 1 / cells[:, None], design)
     voomed = limma().voom(counts.T, design.matrix, lib_size=depth)
-    return _moderated(np.asarray(voomed["E"]).T, np.asarray(voomed["weights"]).T, design)
+    # voom's trend ends at the lowest average count, and so takes a much shallower unit for too precise.
+    weights = np.minimum(np.asarray(voomed["weights"]).T, 1 / noise)
+    return _moderated(np.asarray(voomed["E"]).T, weights, design)
 
 
 def mean_change(values: np.ndarray, noise: np.ndarray, design: Design) -> Change:
     """`noise` is the variance that drawing cells alone gives each value."""
-    residuals, freedom = _residuals(values, design)
+    residuals, freedom = residuals_of(values, design.matrix)
     between = max(float(np.median((residuals**2).sum(axis=0) / freedom.sum() - noise.mean(axis=0))), 0)
     return _moderated(values, 1 / (noise + between + 1e-12), design)
-
-
-def abundance_change(counts: np.ndarray, totals: np.ndarray, design: Design) -> Change:
-    """Relative to the typical subset. Against the total, one that expands would make all others shrink."""
-    subsets = counts.shape[1]
-    steady = _highest(counts)
-    change = _welch(*_log_ratios(counts, _typical_depth(counts, totals, steady)), design)
-    # Among few, even the median follows one that changes, so the clear changes leave it in turn.
-    while subsets <= FEW_FEATURES and len(steady) - 1 > subsets / 2:
-        if change.p_value[steady].min() * subsets >= CLEAR:
-            break
-        steady = np.delete(steady, change.p_value[steady].argmin())
-        change = _welch(*_log_ratios(counts, _typical_depth(counts, totals, steady)), design)
-    return change
 
 
 def _highest(counts: np.ndarray) -> np.ndarray:
@@ -86,13 +74,13 @@ def _log_ratios(counts: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.n
     return np.log2((counts + PRIOR_COUNT) / expected), 1 / expected / np.log(2) ** 2
 
 
-def _residuals(values: np.ndarray, design: Design) -> tuple[np.ndarray, np.ndarray]:
+def residuals_of(values: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """And each unit's share of the degrees of freedom."""
-    rest = np.eye(len(values)) - design.matrix @ np.linalg.pinv(design.matrix)
+    rest = np.eye(len(values)) - matrix @ np.linalg.pinv(matrix)
     return rest @ values, np.diag(rest).clip(0)
 
 
-def _sides(design: Design, freedom: np.ndarray) -> list[np.ndarray]:
+def sides_of(design: Design, freedom: np.ndarray) -> list[np.ndarray]:
     """The units that share a variance."""
     sides = [~design.treated, design.treated]
     apart = not design.paired and min(freedom[side].sum() for side in sides) >= LEAST_FREEDOM
@@ -101,10 +89,10 @@ def _sides(design: Design, freedom: np.ndarray) -> list[np.ndarray]:
 
 def _moderated(values: np.ndarray, weights: np.ndarray, design: Design) -> Change:
     """A condition whose samples scatter more, over all features, weighs less."""
-    residuals, freedom = _residuals(values, design)
+    residuals, freedom = residuals_of(values, design.matrix)
     if values.shape[1] >= FEW_FEATURES:
         scaled = residuals**2 * weights
-        for side in _sides(design, freedom):
+        for side in sides_of(design, freedom):
             weights[side] /= max(scaled[side].sum(axis=0).mean() / freedom[side].sum(), 1e-6)
     difference, t, total = moderated_t(values, weights, design.matrix)
     total = np.minimum(total, _most_freedom(residuals * np.sqrt(weights), round(freedom.sum())))
@@ -138,26 +126,3 @@ def _most_freedom(residuals: np.ndarray, own: int) -> float:
     scaled = residuals / (np.linalg.norm(residuals, axis=0) + 1e-12)
     stretch = np.linalg.eigvalsh(scaled @ scaled.T)[-own:]
     return min(own + stretch.mean() ** 2 / (stretch.var() + 1e-12), MOST_LENT * own)
-
-
-def _welch(values: np.ndarray, noise: np.ndarray, design: Design) -> Change:
-    """Each condition has its own variance, which limma draws toward that of its other subsets."""
-    contrast, (residuals, freedom) = np.linalg.pinv(design.matrix)[-1], _residuals(values, design)
-    difference, p_values = contrast @ values, []
-    # A small group that happens to agree well is no evidence, so the pooled test must hold too.
-    for sides in (_sides(design, freedom), [np.ones(len(values), dtype=bool)]):
-        parts = []
-        for side in sides:
-            own = freedom[side].sum()
-            variance, drawn = (residuals[side] ** 2).sum(axis=0) / own, freedom[side] @ noise[side] / own
-            usual, lent = drawn + max(np.median(variance - drawn), 0), 0.0
-            if len(variance) >= FEATURES_FOR_MEDIAN:
-                prior = limma().squeeze_var(np.maximum(variance / usual, 1e-5), round(own, 6))
-                # A few subsets show their spread poorly, and lend no more than there are of them.
-                lent = min(float(np.min(prior["df_prior"])), len(variance))
-                variance = (lent * prior["var_prior"] * usual + own * variance) / (lent + own)
-            parts.append((np.maximum(variance, drawn) * (contrast[side] ** 2).sum(), own + lent))
-        total = sum(part for part, _ in parts)
-        satterthwaite = total**2 / sum(part**2 / own for part, own in parts)
-        p_values.append(2 * stdtr(satterthwaite, -np.abs(difference) / np.sqrt(total)))
-    return Change(difference, np.max(p_values, axis=0))

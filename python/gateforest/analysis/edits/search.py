@@ -29,6 +29,8 @@ class Suggestions:
     edits: pd.DataFrame
     hierarchies: list[Hierarchy]
     """With none of the edits, with the first, with the first two, and so on."""
+    tried: int
+    """How many edits were tried."""
 
     def apply(self, n: int | None = None) -> Hierarchy:
         """The hierarchy with the first `n` edits, or with all."""
@@ -41,10 +43,18 @@ class Suggestions:
         for number, row in enumerate(self.edits.itertuples(), 1):
             lines.append(f"{number}. '{row.subset}', about {row.cells:,} labels change: {row.reason}.")
             lines.append(f"   {edit_line(row.subset, row.gate, row.parent or None)}")
-        return "\n".join(lines) or "No edit of the gates helped."
+        if not self.tried and not lines:
+            return "No edit of the gates was tried, since the data points to none."
+        nothing = f"No edit of the gates helped ({self.tried} tried). Report a doubtful subset as its parent."
+        return "\n".join(lines) or nothing
 
 
 def suggest(view: Inspection, threads: int | None, progress: Progress) -> Suggestions:
+    if view.model.settings.get("from_labels"):
+        raise GateforestError(
+            "This run was trained from `labels`, so no edit of a gate would change it. "
+            "To mend the gates, classify without `labels`, and ask again."
+        )
     with repeatable(threads) as cores:
         search = _Search(Trials(view, cores), view.hierarchy, progress)
         while search.trials_made < MOST_TRIALS and (candidate := search.next_candidate()):
@@ -53,7 +63,8 @@ def suggest(view: Inspection, threads: int | None, progress: Progress) -> Sugges
         for candidate in list(new_subsets(search.current, threads))[:MOST_NEW_SUBSETS]:
             search.try_out(candidate)
     progress(DONE)
-    return Suggestions(table("subset gate cells:i reason parent", search.kept), search.hierarchies)
+    edits = table("subset gate cells:i reason parent", search.kept)
+    return Suggestions(edits, search.hierarchies, search.trials_made)
 
 
 class _Search:

@@ -1,7 +1,7 @@
 """A hierarchy tried on a sample of the cells, and how well features outside a gate agree with its labels."""
 
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,7 @@ class Trials:
         options = asdict(self.model.split_models[self.model.hierarchy.root.name].options)
         options |= {"method": "forest", "trees": TREES, "tune": False}
         settings = {name: self.model.settings[name] for name in ("seed", "registration")}
+        hierarchy = replace(hierarchy, skips_absent_batches=True)  # batches may have been removed since
         with warnings.catch_warnings(action="ignore", category=GateforestWarning):
             trained = fit(
                 self.cells, hierarchy, options=options, threads=self.threads, rerun=True, **settings

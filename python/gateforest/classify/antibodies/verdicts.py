@@ -26,6 +26,7 @@ from .sample import Sample
 WORKS, FAINT, DEAD, NO_POSITIVES, SUSPECT = VERDICTS = ("works", "faint", "dead", "no positives", "suspect")
 COLUMNS = "antibody batch verdict contrast:f reason instead"
 SAMPLE_CELLS, MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH = 12_000, 1500, 4000
+MIN_BATCH_SIZE = 2 * MIN_CELLS
 CLEAR_CONTRAST = 1.0
 """Positives that lie less far above the negatives overlap them much."""
 UNSTAINED, STRONG = 1 / 6, 1 / 2
@@ -110,7 +111,7 @@ def _checked(data: Screened) -> Antibodies:
     stains = Registration(Channels(data, {}, data.cells.batches.names, PROTEIN), None, fitted=data.usable)
     all_genes = data.cells.modalities[RNA].features if RNA in data.cells.modalities else []
     genes = [_columns_of_genes(name, all_genes) for name in stains.features]
-    samples, sample_of_batch = _samples(data)
+    samples, sample_of_batch, small_samples = _samples(data)
 
     def measured(rows: np.ndarray) -> Evidence:
         return Evidence.of(Sample.of(data, rows, genes), stains, int(np.bincount(data.batch[rows]).argmax()))
@@ -123,6 +124,7 @@ def _checked(data: Screened) -> Antibodies:
         _Judge(one, stains, *elsewhere) for one, elsewhere in zip(evidence, _elsewhere(evidence), strict=True)
     ]
     for batch, number in enumerate(sample_of_batch):
+        is_pooled = number >= 0 and (data.batch[samples[number]] != batch).any()
         for column in np.flatnonzero(in_panel[batch]).tolist():
             if batch in data.failed:
                 verdict, reason = DEAD, "the batch holds unbound antibody only"
@@ -130,8 +132,14 @@ def _checked(data: Screened) -> Antibodies:
                 verdict, reason = NO_POSITIVES, "no cell of the batch has antibody counts"
             else:
                 is_constant = not data.measured(PROTEIN)[batch, column]
-                verdict, reason = judges[number].verdict(column, is_constant)
-                contrast[batch, column] = evidence[number].contrast[column] * (not is_constant)
+                judge = judges[number]
+                if batch in small_samples:
+                    alone = judges[small_samples[batch]]
+                    judge = alone if alone.verdict(column, is_constant)[0] == DEAD else judge
+                verdict, reason = judge.verdict(column, is_constant)
+                if is_pooled and judge is judges[number]:
+                    reason += ", over all batches (this one is too small to judge alone)"
+                contrast[batch, column] = judge.contrast[column] * (not is_constant)
                 if not np.isnan(evidence[number].by_gene.rise[column]):
                     marking[batch, column] = all_genes[genes[column][0]]
             verdicts[batch, column], reasons[batch, column] = verdict, reason
@@ -169,10 +177,11 @@ def _columns_of_genes(antibody: str, features: list[str]) -> np.ndarray:
     )
 
 
-def _samples(data: Screened) -> tuple[list[np.ndarray], np.ndarray]:
+def _samples(data: Screened) -> tuple[list[np.ndarray], np.ndarray, dict[int, int]]:
     """Rows in a random order that rests on their values, and each batch's sample, or -1 if it has no cell.
 
-    Batches that are too small to judge share one sample of all cells.
+    Batches that are too small to judge share one sample of all cells. Some have enough cells to show that an
+    antibody is dead, and the last result gives a second sample for those.
     """
     rows = np.flatnonzero(data.present(PROTEIN) & ~data.empty)
     is_standard, batches = data.standard[rows], len(data.cells.batches)
@@ -180,32 +189,40 @@ def _samples(data: Screened) -> tuple[list[np.ndarray], np.ndarray]:
     rows = rows[is_standard | ~np.isin(data.batch[rows], data.batch[rows[is_standard]])]
     rows = rows[np.argsort(data.scattered(rows, [data.antibody_squares[rows]]))]
     sizes = np.bincount(data.batch[rows], minlength=batches)
-    large = np.flatnonzero(sizes >= 2 * MIN_CELLS)
+    large = np.flatnonzero(sizes >= MIN_BATCH_SIZE)
     most = np.clip(SAMPLE_CELLS // max(len(large), 1), MIN_SAMPLE_OF_A_BATCH, MAX_SAMPLE_OF_A_BATCH)
     samples = [rows[data.batch[rows] == batch][:most] for batch in large]
-    sample_of_batch = np.where(sizes > 0, len(large), -1)
+    pooled = len(samples)
+    samples += [rows[:most]] if ((sizes > 0) & (sizes < MIN_BATCH_SIZE)).any() else []
+    sample_of_batch = np.where(sizes > 0, pooled, -1)
     sample_of_batch[large] = np.arange(len(large))
-    return samples + [rows[:most]] * (len(large) in sample_of_batch), sample_of_batch
+    small = np.flatnonzero((sizes >= MIN_CELLS) & (sizes < MIN_BATCH_SIZE) & (sizes < len(rows))).tolist()
+    small_samples = {batch: len(samples) + number for number, batch in enumerate(small)}
+    return samples + [rows[data.batch[rows] == batch] for batch in small], sample_of_batch, small_samples
 
 
 def _elsewhere(evidence: list[Evidence]) -> Iterator[tuple[Expected, np.ndarray]]:
     """For each batch: the cells that the other batches expect to be positive, and the contrast to expect."""
 
-    def lesson(batch: Evidence) -> list[np.ndarray]:
+    def contribution(batch: Evidence) -> list[np.ndarray]:
+        """Zero for the antibodies that the batch can't vouch for."""
         explained = WELL_PREDICTED / (2 if batch.panel_size >= LARGE_PANEL else 1)
         threshold, rise = batch.lesson()
         vouches = (rise >= CLEAR_CONTRAST) & (batch.explained >= explained) & batch.is_common
-        rises = np.array([rise, threshold, np.full(len(rise), batch.brightness)])
-        return [vouches * 1, batch.sample.weights.mean(axis=0)[:, : len(vouches)] * vouches, rises * vouches]
+        vouches &= len(batch.sample.values) >= MIN_BATCH_SIZE
+        levels = np.array([rise, threshold, np.full(len(rise), batch.brightness)])
+        weights = batch.sample.weights.mean(axis=0)[:, : len(vouches)]
+        return [vouches.astype(int), weights * vouches, levels * vouches]
 
-    lessons = list(map(lesson, evidence))
-    totals = [sum(parts) for parts in zip(*lessons, strict=True)]
-    for batch, its_lesson in zip(evidence, lessons, strict=True):
-        teachers, weights, rises = (total - part for total, part in zip(totals, its_lesson, strict=True))
-        rise, threshold, brightness = rises / np.maximum(teachers, 1) * (teachers > 0)
-        dimming = batch.brightness / np.maximum(brightness, batch.brightness + 1e-6)
-        weights = (weights / np.maximum(teachers, 1)).astype(np.float32)
-        yield batch.by_other_batches(weights, dimming * threshold), dimming * rise
+    contributions = list(map(contribution, evidence))
+    totals = [sum(parts) for parts in zip(*contributions, strict=True)]
+    for batch, of_batch in zip(evidence, contributions, strict=True):
+        vouching, weights, levels = (total - part for total, part in zip(totals, of_batch, strict=True))
+        rise, threshold, brightness = levels / np.maximum(vouching, 1) * (vouching > 0)
+        # A fainter batch is expected to be fainter in each antibody.
+        scale = batch.brightness / np.maximum(brightness, batch.brightness + 1e-6)
+        weights = (weights / np.maximum(vouching, 1)).astype(np.float32)
+        yield batch.by_other_batches(weights, scale * threshold), scale * rise
 
 
 class _Witness(NamedTuple):

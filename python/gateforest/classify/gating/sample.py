@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from ...data import PROTEIN, RNA
 from ...data.channels import Channel
-from ...data.normalised import Normalised, evenly
+from ...data.normalised import LARGEST_LOG, Normalised, evenly
 from ...names.matching import unwanted
 from ..forest.screening import highest
 from .markers import MarkerValues, filled
@@ -18,7 +18,6 @@ from .reader.description import Description, Measured, bands, describe
 from .reader.panel import NO_PANEL, Panel, count_noise, principal_components
 
 GENES, CELLS_TO_PICK_GENES, CELLS_FOR_BANDS = 400, 6000, 20_000
-LARGEST_LOG = 15
 SAMPLE_SEED = 2**64
 """No run has this seed. With the run's own, the sample would be the very cells that its forest holds out."""
 BEST_CELLS = 20

@@ -12,7 +12,7 @@ from ...data.channels import META, Channel
 from ...data.modality import in_slabs
 from ...data.normalised import evenly
 from ...hierarchy import And, Compare, Gate, Sign, Subset, marker_terms
-from ..antibodies import WORKS
+from ..antibodies import DEAD, WORKS
 from .logic import UNKNOWN, Truth, Verdict, evaluate
 from .markers import MarkerValues, panels, signed_channels
 from .reading import Reading, read_split
@@ -142,7 +142,7 @@ class SplitGates:
         return Verdict(value.astype(np.float32), measured)
 
     def passes(self, rows: np.ndarray) -> np.ndarray:
-        """1 or 0 for the first gate, with each gap cut in the middle, or NaN where a marker is unmeasured."""
+        """1 or 0 for the first gate, with each gap cut in the middle, or NaN for want of a working marker."""
 
         def decided(term: Sign | Compare) -> np.ndarray:
             truth, channel = self.truth(term, rows), self.channel(term)
@@ -150,10 +150,21 @@ class SplitGates:
                 return truth
             values = self.markers.values[channel]
             above = self._by_batch(channel, rows, lambda _, cut, part: values[part] > cut.centre) == 1
-            return np.where(truth == UNKNOWN, above != (term.sign == "-"), truth)
+            truth = np.where(truth == UNKNOWN, above != (term.sign == "-"), truth)
+            return np.where(np.isin(self.markers.data.batch[rows], self.dead_batches(channel)), np.nan, truth)
 
         value, measured = evaluate(self.gates[0], decided)
         return np.where(measured, value == 1, np.nan)
+
+    def dead_batches(self, channel: Channel) -> list[int]:
+        """Those in which the antibody is dead, unless the user has set its thresholds there."""
+        return [
+            batch
+            for batch in range(len(channel.columns))
+            if self.markers.verdict(channel, batch) == DEAD
+            and (channel, batch) not in self.markers.estimated
+            and hand_set(self.markers, self.split, channel, batch) is None
+        ]
 
     def fails(self, rows: np.ndarray) -> np.ndarray:
         """Cells by gates: whether the gate is false for more than genes, which drop out and are ambient."""

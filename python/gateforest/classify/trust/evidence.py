@@ -11,7 +11,7 @@ from ..gating import SplitGates
 from ..gating.batch_reader import BatchReading
 from ..scoring import auroc
 
-FEWEST_CELLS = 5
+MIN_CELLS_TO_TEST = 5
 SORTED = 0.85
 """A batch is taken as sorted if one subset holds this share of it."""
 MIN_OTHERS, COMPONENTS_TO_FAIL = 0.7, 10
@@ -21,7 +21,7 @@ MIN_OTHERS, COMPONENTS_TO_FAIL = 0.7, 10
 class Evidence(NamedTuple):
     """Of one subset in one batch. A test that could not be made is NaN."""
 
-    contrast: float = np.nan
+    markers_f1: float = np.nan
     """The F1 with which the split's markers alone give the labels again, in cells held out."""
     others: float = np.nan
     """The AUROC with which all other features do."""
@@ -42,14 +42,14 @@ def f1(one: np.ndarray, other: np.ndarray) -> float:
 
 def weigh(gates: SplitGates, rows: np.ndarray, choice: np.ndarray) -> dict[tuple[int, int], Evidence]:
     """By batch and subset. `choice` is the subset of each of the ascending `rows`, or negative."""
-    found, batches = {}, sorted(gates.reading().batches, key=lambda own: len(own.rows))
+    found, batches = {}, sorted(gates.reading().batches, key=lambda batch: len(batch.rows))
     alone = all(batch.memberships.mean(axis=0).max() * batch.share >= SORTED for batch in batches)
     for batch in batches if len(rows) else ():
         at = np.searchsorted(rows, batch.rows)
         among = np.append(rows, -1)[at] == batch.rows
         labels = np.where(choice >= 0, choice, len(gates.gates))[at[among]]
         read = batch._replace(values=batch.values[among], others=batch.others[among])
-        for subset, evidence in _in_batch(read, labels, gates) if among.sum() >= FEWEST_CELLS else ():
+        for subset, evidence in _in_batch(read, labels, gates) if among.sum() >= MIN_CELLS_TO_TEST else ():
             found[batch.batch, subset] = evidence._replace(alone=alone)
     return found
 
@@ -62,9 +62,9 @@ def _in_batch(batch: BatchReading, labels: np.ndarray, gates: SplitGates) -> Ite
     means = classes.T @ values / np.maximum(sizes, 1)[:, None] / (values.std(axis=0) + 1e-6)
     confused = classes.T @ by_markers + by_markers.T @ classes
     np.fill_diagonal(confused, -1)
-    for k in np.flatnonzero(sizes[:-1] >= FEWEST_CELLS).tolist():
+    for k in np.flatnonzero(sizes[:-1] >= MIN_CELLS_TO_TEST).tolist():
         is_member, rival = labels == k, int(confused[k].argmax())
-        is_comparable = by_others is not None and (~is_member).sum() >= FEWEST_CELLS
+        is_comparable = by_others is not None and (~is_member).sum() >= MIN_CELLS_TO_TEST
         support = auroc(is_member, by_others[:, k]) if by_others is not None and is_comparable else np.nan
         distances = dict(zip(batch.channels, np.abs(means[k] - means[rival]), strict=True))
         named = [term for term in marker_terms(gates.gates[k]) if gates.channel(term) in distances]

@@ -9,6 +9,8 @@ from ..gating.reduction import Reducer, any_measured, plain, wanted_positive, wi
 
 FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET = "Failed antibody", "Faint batch", "Lost subset"
 CONTRADICTED = "Contradicted term"
+ASK_FOR_EDITS = "Ask for suggested edits"
+"""In stored advice. It is shown as the call in the user's language."""
 
 
 class Fault(NamedTuple):

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ...errors import listing, warn
 from ...hierarchy import Hierarchy
-from ...language import edit_line
+from ...language import edit_line, suggest_call
 from ...progress import Progress
 from ...tables import Row, table
-from .faults import CONTRADICTED, FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET
+from .faults import ASK_FOR_EDITS, CONTRADICTED, FAILED_ANTIBODY, FAINT_BATCH, LOST_SUBSET
 from .left_over import FEW_CELLS, SLIGHT_SHARE
 from .verdicts import ABSENT, DOUBTFUL, SOUND, UNTESTED
 
@@ -52,7 +52,8 @@ def trust_table(judged: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
 
 def advice_of(row: Any) -> str:
     """Of a row of the stored table, with its edit as a line to paste."""
-    return f"{row.advice.removesuffix('.')}: {edit_line(row.subset, row.edit)}" if row.edit else row.advice
+    advice = row.advice.replace(ASK_FOR_EDITS, f"{ASK_FOR_EDITS}{suggest_call()}")
+    return f"{advice.removesuffix('.')}: {edit_line(row.subset, row.edit)}" if row.edit else advice
 
 
 def findings(judged: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:

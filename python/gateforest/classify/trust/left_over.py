@@ -9,7 +9,7 @@ from ...errors import listing
 from ...hierarchy import marker_terms
 from ..gating import SplitGates
 from ..outcome import DOUBT, STRAY, UNMEASURED, UNTRAINED
-from .faults import Fault, Trained
+from .faults import ASK_FOR_EDITS, Fault, Trained
 
 FEW_CELLS, LARGE_SHARE, SLIGHT_SHARE = 20, 0.1, 0.01
 
@@ -77,7 +77,7 @@ def _unplaced(gates: SplitGates | None, rows: np.ndarray, unplaced: np.ndarray) 
             marker = str(next(marker_terms(term)).marker)
             reason += f", and {term} alone keeps {lost / unplaced.sum():.0%} of those out of "
             reason += f"'{gates.split.children[k].name}'"
-    advice = "Ask for suggested edits to see whether a subset is missing"
+    advice = f"{ASK_FOR_EDITS} to see whether a subset is missing"
     return Fault(
         "Unassigned cells",
         marker,

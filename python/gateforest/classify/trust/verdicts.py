@@ -40,7 +40,7 @@ from .likeness import likeness
 SOUND, DOUBTFUL, ABSENT = "sound", "doubtful", "absent"
 UNTESTED = "Untested"
 CELLS_TO_RULE_OUT, MOST_CELLS, BY_CHANCE = 100, 3000, 0.0005
-MIN_CONTRAST, MIN_EXPECTED = 0.8, 0.93
+MIN_MARKERS_F1, MIN_EXPECTED = 0.8, 0.93
 """The least F1: from the markers alone, and by the probabilities."""
 MIN_LIKENESS = 0.15
 MAX_LOST, MAX_FAILING = 0.15, 0.5
@@ -49,6 +49,11 @@ LOST_FOR_EACH_AT_BORDER = 5
 MAX_TAKEN_IN, MAX_TAKEN_IN_UNSEEN, CLEAR_OTHERS = 0.15, 0.03, 0.9
 """The share of a subset that the markers may give to a doubtful sibling. Where other features don't confirm
 the subset with this AUROC, more of the sibling's cells may have lost their markers, and it is the second."""
+
+
+def _about_parent(parent: Subset, batch: str, at_stake: int, fault: Fault) -> Row:
+    """The row for cells that were left at the parent. It names no subset, and so counts no cells."""
+    return parent.name, "", batch, 0, DOUBTFUL, at_stake, *fault
 
 
 def judge_set_aside(data: Screened, root: Subset, codes: np.ndarray) -> Iterator[Row]:
@@ -62,15 +67,8 @@ def judge_set_aside(data: Screened, root: Subset, codes: np.ndarray) -> Iterator
         for code, (what, advice) in kinds.items():
             if (has_code := codes[data.batch == number] == code).mean() >= LARGE_SHARE:
                 reason = f"{has_code.mean():.0%} of the droplets {what}"
-                yield (
-                    root.name,
-                    "",
-                    name,
-                    0,
-                    DOUBTFUL,
-                    has_code.sum(),
-                    *Fault("Unassigned droplets", "", reason, advice),
-                )
+                fault = Fault("Unassigned droplets", "", reason, advice)
+                yield _about_parent(root, name, has_code.sum(), fault)
 
 
 @dataclass
@@ -87,7 +85,8 @@ class JudgedSplit:
     def __post_init__(self) -> None:
         assert isinstance(self.markers.data, Screened)
         self.data, channels = self.markers.data, self.markers.channels
-        if self.gates is None and all(
+        self.has_given_labels = self.gates is None
+        if self.has_given_labels and all(
             s.gate and not absent_markers(s.gate, channels) for s in self.split.children
         ):
             self.gates = SplitGates(
@@ -110,7 +109,7 @@ class JudgedSplit:
             for stake, fault in left_over(
                 self.data, self.gates, number, batch.rows, batch.choice, self.passes[batch.at], self.trained
             ):
-                yield split.name, "", name, 0, DOUBTFUL, stake, *fault
+                yield _about_parent(split, name, stake, fault)
             faults = batch.faults()
             all_placed = not any(
                 f.topic for f, size in zip(faults, batch.sizes, strict=True) if size >= FEW_CELLS
@@ -265,8 +264,10 @@ class _Batch:
         if self.gates.channel(first) in self.gates.markers.dead:
             reason = f"{first.marker} is all zero or constant"
             return Fault("Failed stain", str(first.marker), reason, "Gate on another marker, or on its gene.")
-        caught = self.of.passes[self.at, k].sum()
-        reason += f"; its gate catches {caught:,} of {len(self.at):,}, and fewest pass {term}"
+        caught = self.caught[:, k].sum()
+        reason += (
+            f"; {caught:,} of {len(self.at):,} cells pass its gate alone, and the strictest term is {term}"
+        )
         if 0 < caught < (least := self.of.trained.min_cells):
             reason += f". A subset needs {least} gated cells"
         advice = f"If you expect the subset, look at the thresholds of {first.marker}."
@@ -282,7 +283,7 @@ class _Batch:
             return Fault(
                 "Batch difference", "", reason, "Compare the batches in the antibody and threshold plots."
             )
-        if evidence.contrast < MIN_CONTRAST:
+        if evidence.markers_f1 < MIN_MARKERS_F1:
             return self._weak(
                 k, marker, f"{marker or 'its gate'} parts it poorly from {names[evidence.rival]}"
             )
@@ -294,9 +295,10 @@ class _Batch:
             and (share := self.of.fails[self.at[is_labelled], k].mean()) > MAX_FAILING
         ):
             term = self._strictest(k, self.rows[is_labelled])
-            return self._weak(
-                k, next(marker_terms(term)).marker, f"{share:.0%} of its cells fail its gate, most at {term}"
-            )
+            reason = f"{share:.0%} of its cells fail its gate, most at {term}"
+            if self.of.has_given_labels:
+                return Fault("Labels against gates", "", reason, "Check the labels that it was trained from.")
+            return self._weak(k, next(marker_terms(term)).marker, reason)
         if (lost := (self.caught[:, k] & ~is_labelled).sum()) > MAX_LOST * self.sizes[k]:
             return self._weak(
                 k, marker, f"{lost / self.caught[:, k].sum():.0%} of its gate's cells did not get the label"
@@ -309,7 +311,7 @@ class _Batch:
         if self.gates is None:
             reason = "it was learnt from given labels, and has no usable gate to test them by"
             return Fault(UNTESTED, "", reason, "Give every subset of this split a gate.")
-        if np.isnan(evidence.contrast) and not self.gates.markers.channels.is_metadata_alone(self.of.split):
+        if np.isnan(evidence.markers_f1) and not self.gates.markers.channels.is_metadata_alone(self.of.split):
             reason = "its batch is too small, or lacks the markers, to be tested on its own"
             return Fault(UNTESTED, "", reason, "Look at its gate's plots.")
         return Fault()
@@ -343,7 +345,9 @@ class _Batch:
                 self.sizes[sibling] * evidence.overlap,
                 self.expected(sibling) - self.sizes[sibling],
             )
-            if np.clip(missing, at_border, LOST_FOR_EACH_AT_BORDER * at_border) >= allowed * self.sizes[k]:
+            # If the markers part the two poorly, the border sets no limit to that.
+            most = np.inf if evidence.markers_f1 < MIN_MARKERS_F1 else LOST_FOR_EACH_AT_BORDER * at_border
+            if np.clip(missing, at_border, most) >= allowed * self.sizes[k]:
                 reason = f"it may hold cells of {self.of.names[sibling]}, which is doubtful"
                 return Fault(
                     "Doubtful sibling",

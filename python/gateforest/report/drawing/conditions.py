@@ -1,23 +1,35 @@
 """Drawings of a comparison of conditions."""
 
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from ...diagnostics.plotted import Plot
 from .style import INK, MUTED, literal, panels, plain, swatch_width, swatches
 
+SHAPES = "o^sDv<>P"
+
 
 def abundance(figure: Figure, plot: Plot) -> None:
-    groups = plot.table.groupby("panel")
-    for axes, (panel, own) in zip(panels(figure, len(groups), (1.9, 1.9), 5, (0.3, 0)), groups, strict=True):
+    groups, batches = plot.table.groupby("panel"), list(plot.batches["batch"])
+    margin = 0.3 + (swatch_width(batches, len(batches)) if batches else 0), 0
+    for axes, (panel, points) in zip(panels(figure, len(groups), (1.7, 2), 5, margin), groups, strict=True):
         means = plot.means[plot.means["panel"] == panel]
-        axes.scatter(own["x"], own["share"], s=14, c=own["colour"], linewidths=0, clip_on=False)
-        axes.hlines(means["share"], means["side"] - 0.3, means["side"] + 0.3, color=INK, lw=1)
+        for shape, part in points.groupby("shape"):
+            axes.scatter(
+                part["x"], part["share"], 16, part["colour"], marker=SHAPES[shape], lw=0, clip_on=False
+            )
+        axes.hlines(means["share"], means["side"] - 0.35, means["side"] + 0.35, color=INK, lw=1)
         axes.set_xticks([0, 1], [plain(plot.first, 14), plain(plot.second, 14)])
-        axes.set(xlim=(-0.6, 1.6), ylim=(0, None))
-        axes.set_title(literal(own["title"].iloc[0]), size=8)
+        axes.set(xlim=(-0.6, 1.6), ylim=(0, min(1.08 * points["share"].max(), 1) or None))
+        axes.set_title(literal(points["title"].iloc[0]), size=8)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.supylabel("Share of the sample's cells")
+    figure.supylabel("Share of the cells")
+    if batches:
+        handles = [Line2D([], [], color=MUTED, marker=shape, ls="", ms=4) for shape in SHAPES[: len(batches)]]
+        figure.legend(
+            handles, [" " + plain(name) for name in batches], loc="outside right upper", title="Batch"
+        )
 
 
 def volcano(figure: Figure, plot: Plot) -> None:
