@@ -20,11 +20,11 @@
 #'   `adjusted_for`, and:
 #'   * `subsets`, with a row for each subset and for each state in each subset: what it is a share `of`, its
 #'     `cells`, the mean shares `share_first` and `share_second`, their ratio in log2 as `abundance_change`,
-#'     `abundance_p_value`, `abundance_p_adjusted`, and its `trust`, with the batches it is `doubtful_in`. A leaf
-#'     also has the `samples` with enough cells, the number of features `tested` and `differential`, and
+#'     `abundance_p_value`, `abundance_p_adjusted`, and its `trust`, with the batches it is `doubtful_in`. A
+#'     leaf also has the `samples` with enough cells, the number of features `tested` and `differential`, and
 #'     `perturbation` from 0 to 1.
-#'   * `features`: each tested feature's `change`, `p_value` and `p_adjusted`, and whether it is `explained_by`
-#'     ambient RNA or a failed antibody.
+#'   * `features`: each tested feature's `change`, `p_value` and `p_adjusted`, and whether it is
+#'     `explained_by` ambient RNA or a failed antibody.
 #'   * `abundance`: each sample's `cells`, `total` and `share` of each subset.
 #'   * `pseudobulk`: the summed counts, with a column for each subset and sample.
 #'   * `pseudobulk_samples`: what each of those columns is.

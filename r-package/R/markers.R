@@ -45,9 +45,9 @@ BestMarkers <- function(markers, top = 5) {
 #' @param level Go down to this depth of the hierarchy, from 1. By default, to the leaves.
 #' @param condition A metadata column that groups the samples.
 #' @inheritParams CompareConditions
-#' @return A data frame of `sample`, `subset` and what it is a share `of`, its `cells` with those below it, the
-#'   `total` of `of`, the `share` and a `colour`. A state has its name in `subset`. These are the shares of
-#'   [CompareConditions()].
+#' @return A data frame of `sample`, `subset` and what it is a share `of`, its `cells` with those below it,
+#'   the `total` of `of`, the `share` and a `colour`. A state has its name in `subset`. These are the shares
+#'   of [CompareConditions()].
 #' @seealso [CompositionPlot()]
 #' @export
 SubsetComposition <- function(object, sample = NULL, level = NULL, key = NULL, condition = NULL, of = NULL) {

@@ -37,9 +37,9 @@ LoadModel <- function(file) {
 #' What a model learned
 #'
 #' @param object A classified Seurat object, or a model.
-#' @param table `"trust"` says for each `subset` and `batch` that it trained on whether its labels are `sound`;
-#'   [SubsetTrust()] gives that for an object's own cells. The others are `"importances"`, `"thresholds"`,
-#'   `"metrics"`, `"splits"`, `"gate_counts"`, `"matches"`, `"landmarks"` and `"review"`.
+#' @param table `"trust"` says for each `subset` and `batch` that it trained on whether its labels are
+#'   `sound`; [SubsetTrust()] gives that for an object's own cells. The others are `"importances"`,
+#'   `"thresholds"`, `"metrics"`, `"splits"`, `"gate_counts"`, `"matches"`, `"landmarks"` and `"review"`.
 #' @inheritParams SubsetProbabilities
 #' @return A data frame. That of `FeatureImportance()` has `node` (the split), `modality`, `feature` and
 #'   `importance`. `GetHierarchy()` returns the hierarchy that the model was trained with.

@@ -23,9 +23,10 @@ AbundancePlot <- function(found, subsets = NULL) {
     ) +
     titled_panels(titles, grid[["columns"]]) +
     scale_x_continuous(NULL, 0:1, labels = shortened(found$conditions, 14), limits = c(-0.6, 1.6)) +
-    scale_y_continuous("Share of the cells", labels = function(y) sprintf("%g%%", 100 * y), limits = c(0, NA)) +
+    scale_y_continuous("Share of the cells", labels = \(y) sprintf("%g%%", 100 * y), limits = c(0, NA)) +
     plot_theme()
-  sized(plot, 1.7 * grid[["columns"]] + 0.3 + (length(batches) > 0) * key_width(batches, 8), 2 * grid[["rows"]])
+  key <- (length(batches) > 0) * key_width(batches, 8)
+  sized(plot, 1.7 * grid[["columns"]] + 0.3 + key, 2 * grid[["rows"]])
 }
 
 #' @rdname AbundancePlot

@@ -7,10 +7,11 @@
 #' @param antibodies What `CheckAntibodies()` returned, or some of its rows. A Seurat object is checked first.
 #' @param batch The metadata column that holds the unit of staining. If the object was classified, it is by
 #'   default that run's, and else as in [ClassifyCells()].
-#' @return `CheckAntibodies()` returns a data frame with a row for each `antibody` and each `batch` whose panel
-#'   has it. The `verdict` is `works`, `faint`, `dead`, `no positives` or `suspect`, and `reason` says why.
-#'   `contrast` is how many peak widths its positive cells lie above its negative ones. `instead` lists markers
-#'   that could stand in for one that does not work. `AntibodyPlot()` returns a ggplot of the verdicts.
+#' @return `CheckAntibodies()` returns a data frame with a row for each `antibody` and each `batch` whose
+#'   panel has it. The `verdict` is `works`, `faint`, `dead`, `no positives` or `suspect`, and `reason` says
+#'   why. `contrast` is how many peak widths its positive cells lie above its negative ones. `instead` lists
+#'   markers that could stand in for one that does not work. `AntibodyPlot()` returns a ggplot of the
+#'   verdicts.
 #' @examplesIf DiagnoseSetup()$ok
 #' antibodies <- CheckAntibodies(SimulateCells(600))
 #' subset(antibodies, verdict != "works")
@@ -55,8 +56,8 @@ AntibodyPlot <- function(antibodies, batch = NULL) {
 #' The verdicts on this object's labels, whether [ClassifyCells()] or [PredictCells()] wrote them.
 #'
 #' @inheritParams RankMarkers
-#' @return A data frame with a row for each `subset` and `batch`: `cells`, `verdict`, `reason` and `advice`. The
-#'   verdict is `sound`, `doubtful`, or `absent` where the data shows that the subset is not there.
+#' @return A data frame with a row for each `subset` and `batch`: `cells`, `verdict`, `reason` and `advice`.
+#'   The verdict is `sound`, `doubtful`, or `absent` where the data shows that the subset is not there.
 #' @examplesIf DiagnoseSetup()$ok
 #' SubsetTrust(ClassifyCells(SimulateCells(600), ExampleHierarchy(), options = list(trees = 20)))
 #' @export

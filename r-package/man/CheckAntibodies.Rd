@@ -39,10 +39,11 @@ open.}
 \item{antibodies}{What \code{CheckAntibodies()} returned, or some of its rows. A Seurat object is checked first.}
 }
 \value{
-\code{CheckAntibodies()} returns a data frame with a row for each \code{antibody} and each \code{batch} whose panel
-has it. The \code{verdict} is \code{works}, \code{faint}, \code{dead}, \verb{no positives} or \code{suspect}, and \code{reason} says why.
-\code{contrast} is how many peak widths its positive cells lie above its negative ones. \code{instead} lists markers
-that could stand in for one that does not work. \code{AntibodyPlot()} returns a ggplot of the verdicts.
+\code{CheckAntibodies()} returns a data frame with a row for each \code{antibody} and each \code{batch} whose
+panel has it. The \code{verdict} is \code{works}, \code{faint}, \code{dead}, \verb{no positives} or \code{suspect}, and \code{reason} says
+why. \code{contrast} is how many peak widths its positive cells lie above its negative ones. \code{instead} lists
+markers that could stand in for one that does not work. \code{AntibodyPlot()} returns a ggplot of the
+verdicts.
 }
 \description{
 Judges each antibody in each batch, by its contrast, its own gene, the rest of the panel, the controls and

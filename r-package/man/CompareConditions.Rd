@@ -61,11 +61,11 @@ A list that prints as a summary, with the \code{conditions}, whether they were \
 \itemize{
 \item \code{subsets}, with a row for each subset and for each state in each subset: what it is a share \code{of}, its
 \code{cells}, the mean shares \code{share_first} and \code{share_second}, their ratio in log2 as \code{abundance_change},
-\code{abundance_p_value}, \code{abundance_p_adjusted}, and its \code{trust}, with the batches it is \code{doubtful_in}. A leaf
-also has the \code{samples} with enough cells, the number of features \code{tested} and \code{differential}, and
+\code{abundance_p_value}, \code{abundance_p_adjusted}, and its \code{trust}, with the batches it is \code{doubtful_in}. A
+leaf also has the \code{samples} with enough cells, the number of features \code{tested} and \code{differential}, and
 \code{perturbation} from 0 to 1.
-\item \code{features}: each tested feature's \code{change}, \code{p_value} and \code{p_adjusted}, and whether it is \code{explained_by}
-ambient RNA or a failed antibody.
+\item \code{features}: each tested feature's \code{change}, \code{p_value} and \code{p_adjusted}, and whether it is
+\code{explained_by} ambient RNA or a failed antibody.
 \item \code{abundance}: each sample's \code{cells}, \code{total} and \code{share} of each subset.
 \item \code{pseudobulk}: the summed counts, with a column for each subset and sample.
 \item \code{pseudobulk_samples}: what each of those columns is.

@@ -15,9 +15,9 @@ GetHierarchy(object, key = NULL)
 \arguments{
 \item{object}{A classified Seurat object, or a model.}
 
-\item{table}{\code{"trust"} says for each \code{subset} and \code{batch} that it trained on whether its labels are \code{sound};
-\code{\link[=SubsetTrust]{SubsetTrust()}} gives that for an object's own cells. The others are \code{"importances"}, \code{"thresholds"},
-\code{"metrics"}, \code{"splits"}, \code{"gate_counts"}, \code{"matches"}, \code{"landmarks"} and \code{"review"}.}
+\item{table}{\code{"trust"} says for each \code{subset} and \code{batch} that it trained on whether its labels are
+\code{sound}; \code{\link[=SubsetTrust]{SubsetTrust()}} gives that for an object's own cells. The others are \code{"importances"},
+\code{"thresholds"}, \code{"metrics"}, \code{"splits"}, \code{"gate_counts"}, \code{"matches"}, \code{"landmarks"} and \code{"review"}.}
 
 \item{key}{The key of the run. By default the only one, else \code{"celltype"}.}
 }

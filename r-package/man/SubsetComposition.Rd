@@ -28,9 +28,9 @@ SubsetComposition(
 or the name of a subset.}
 }
 \value{
-A data frame of \code{sample}, \code{subset} and what it is a share \code{of}, its \code{cells} with those below it, the
-\code{total} of \code{of}, the \code{share} and a \code{colour}. A state has its name in \code{subset}. These are the shares of
-\code{\link[=CompareConditions]{CompareConditions()}}.
+A data frame of \code{sample}, \code{subset} and what it is a share \code{of}, its \code{cells} with those below it,
+the \code{total} of \code{of}, the \code{share} and a \code{colour}. A state has its name in \code{subset}. These are the shares
+of \code{\link[=CompareConditions]{CompareConditions()}}.
 }
 \description{
 Each subset's share of its parent in each sample

@@ -12,8 +12,8 @@ SubsetTrust(object, key = NULL)
 \item{key}{The key of the run. By default the only one, else \code{"celltype"}.}
 }
 \value{
-A data frame with a row for each \code{subset} and \code{batch}: \code{cells}, \code{verdict}, \code{reason} and \code{advice}. The
-verdict is \code{sound}, \code{doubtful}, or \code{absent} where the data shows that the subset is not there.
+A data frame with a row for each \code{subset} and \code{batch}: \code{cells}, \code{verdict}, \code{reason} and \code{advice}.
+The verdict is \code{sound}, \code{doubtful}, or \code{absent} where the data shows that the subset is not there.
 }
 \description{
 The verdicts on this object's labels, whether \code{\link[=ClassifyCells]{ClassifyCells()}} or \code{\link[=PredictCells]{PredictCells()}} wrote them.

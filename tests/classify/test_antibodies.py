@@ -157,7 +157,7 @@ def test_presets_keep_the_antibodies_that_work(covid):
 
 def test_a_small_batch_shows_its_own_dead_antibody_and_says_what_it_borrows():
     large = blood()
-    small = blood(seed=1).sample(50, random_state=0)
+    small = blood(seed=1).sample(50, random_state=0).assign(batch="b")
     small["CD3"] = background(small)
     found = checked(large, small)
     assert found["verdict"]["CD3"].tolist() == ["works", "dead"]

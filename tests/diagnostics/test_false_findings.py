@@ -65,9 +65,10 @@ def test_the_table_the_composition_and_the_plot_show_one_number(fewer_t_cells):
     data, found = fewer_t_cells
     t_cells = data.obs[data.obs["celltype_l1"] == "T"]
     by_hand = (t_cells["celltype"] == "CD4 T").groupby(t_cells["donor"]).mean().to_numpy()
-    composition = gf.tl.composition(data, "donor").query("subset == 'CD4 T'")
+    composition = gf.tl.composition(data, "donor").query("subset == 'CD4 T'").sort_values("sample")
     assert composition["share"].to_numpy() == pytest.approx(by_hand)
-    assert found.abundance.query("subset == 'CD4 T'")["share"].to_numpy() == pytest.approx(by_hand)
+    abundance = found.abundance.query("subset == 'CD4 T'").sort_values("sample")
+    assert abundance["share"].to_numpy() == pytest.approx(by_hand)
     row = found.subsets.query("subset == 'CD4 T'").iloc[0]
     assert row["abundance_change"] == pytest.approx(np.log2(by_hand[5:].mean() / by_hand[:5].mean()))
     axes = gf.pl.abundance(found, "CD4 T").axes[0]

@@ -55,12 +55,18 @@ def test_calibration_judges_only_what_the_reference_can(labelled, view):
         diagnostics.calibration(view, obs["donor"].to_numpy(dtype=object))
 
 
-@pytest.mark.parametrize(("level", "column"), [(None, "celltype"), (1, "celltype_l1")])
-def test_composition_is_a_cross_table_with_its_zeros(labelled, level, column):
-    table = gf.tl.composition(labelled, "celltype_l1", level=level)
-    expected = pd.crosstab(labelled.obs["celltype_l1"].to_numpy(), labelled.obs[column].to_numpy()).stack()
-    assert table.set_index(["sample", "subset"])["cells"].to_dict() == expected.to_dict()
-    assert table.groupby("sample")["share"].sum().to_numpy() == pytest.approx(1)
+@pytest.mark.parametrize("level", [None, 1])
+def test_composition_is_a_cross_table_with_its_zeros(labelled, level):
+    table, obs = gf.tl.composition(labelled, "celltype_l1", level=level, of="all"), labelled.obs
+    levels = obs.filter(regex=r"^celltype_l\d$").astype(object).iloc[:, :level]
+    expected = {
+        (sample, subset): ((obs["celltype_l1"] == sample) & (levels == subset).any(axis=1)).sum()
+        for sample in obs["celltype_l1"].unique()
+        for subset in levels.stack().dropna().unique()
+    }
+    assert table.set_index(["sample", "subset"])["cells"].to_dict() == expected
+    lineages = table[table["subset"].isin(obs["celltype_l1"])]
+    assert lineages.groupby("sample")["share"].sum().to_numpy() == pytest.approx(1)
 
 
 def test_densities_points_and_thresholds_share_a_scale(view):

@@ -32,8 +32,8 @@ test_that("a run is read as it was classified", {
   object$orig.ident <- "all"
   object <- classify(object, batch = "day", adt = "stains")
   expect_identical(GateCountPlot(object)$data$gated, GateCountPlot(run)$data$gated)
-  counts <- SubsetComposition(object)
-  expect_equal(counts$cells, c(table(object$day, object$celltype)[cbind(counts$sample, counts$subset)]))
+  counts <- SubsetComposition(object, level = 1)
+  expect_equal(counts$cells, c(table(object$day, object$celltype_l1)[cbind(counts$sample, counts$subset)]))
   if (has_seurat5) {
     object <- simulated
     object[["ADT"]] <- split(object[["ADT"]], paste0("well", as.integer(factor(object$batch))))

@@ -30,6 +30,7 @@ def abundance_columns(shares: Sequence[Share], design: Design) -> dict[str, np.n
         np.full(len(shares), np.nan),
     )
     if design.replicated:
+        cells = np.minimum(cells, totals)  # a subset outside of `of` has no share of it
         tests = [share_change(cells, totals, design)]
         stopping = share_change(stopped, totals, design)
         if (is_uneven := stopping.p_value < CLEAR).any():

@@ -264,10 +264,11 @@ class _Batch:
         if self.gates.channel(first) in self.gates.markers.dead:
             reason = f"{first.marker} is all zero or constant"
             return Fault("Failed stain", str(first.marker), reason, "Gate on another marker, or on its gene.")
-        caught = self.caught[:, k].sum()
-        reason += (
-            f"; {caught:,} of {len(self.at):,} cells pass its gate alone, and the strictest term is {term}"
-        )
+        caught = self.of.passes[self.at, k].sum()
+        reason += f"; its gate catches {caught:,} of {len(self.at):,}"
+        if shared := caught - self.caught[:, k].sum():
+            reason += f" ({shared:,} of them pass another gate too)"
+        reason += f", and fewest pass {term}"
         if 0 < caught < (least := self.of.trained.min_cells):
             reason += f". A subset needs {least} gated cells"
         advice = f"If you expect the subset, look at the thresholds of {first.marker}."
