@@ -80,7 +80,7 @@ test_that("given labels train in place of gates, and an external hold-out trains
   object$held <- seq_len(800) %% 4 == 0
   swapped <- chartr("48", "84", lineage)
   object$given <- replace(swapped, 1:100, NA)
-  result <- classify(object, labels = "given", external = "held")
+  expect_warning(result <- classify(object, labels = "given", external = "held"), "Check the labels")
   expect_gt(mean(result$celltype == swapped), 0.9)
   roles <- CellRoles(result)[[1]]
   expect_match(as.character(roles[object$held]), "external")
